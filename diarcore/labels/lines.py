@@ -1,0 +1,81 @@
+"""What RTTM and UEM share: finding the files, cutting them into fields, and saying where a fault is."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from diarcore.errors import InputError
+
+T = TypeVar("T")
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_MAX_TIME_S = 1e10  # roughly where a float stops holding microseconds
+_COMMENT = (";", "#")
+
+
+class Line(NamedTuple):
+    path: Path
+    number: int
+    fields: list[str]
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.number}: {cause}")
+
+    def require_fields(self, counts: tuple[int, ...], example: str) -> None:
+        """Fail unless the line has one of these numbers of fields, a comment at its end aside."""
+        found = len(self.fields)
+        if found in counts or any(found > count and self.fields[count].startswith(_COMMENT) for count in counts):
+            return
+        wanted = " or ".join(map(str, counts))
+        hint = "Names cannot hold spaces" if found > max(counts) else "Fields are separated by spaces or tabs"
+        raise self.error(f"expected {wanted} fields, found {found}. {hint}, as in '{example}'.")
+
+    def seconds(self, index: int, what: str) -> float:
+        text = self.fields[index].removesuffix("*")  # NIST's mark for an estimated time
+        if NUMBER.fullmatch(text) and abs(value := float(text)) < _MAX_TIME_S:
+            return value
+        raise self.error(f"the {what} '{text}' is not a time. Write seconds with a decimal point, as in 1234.5.")
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    """The lines that are neither blank nor comments."""
+    try:
+        text = path.read_text(encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
+    # Files joined with `cat` have byte order marks in the middle too.
+    for number, row in enumerate(text.replace("\ufeff", "").split("\n"), start=1):
+        fields = row.split()
+        if fields and not fields[0].startswith(_COMMENT):
+            yield Line(path, number, fields)
+
+
+def read_files(path: Path, suffix: str, read_file: Callable[[Path], dict[str, T]]) -> dict[str, T]:
+    """The recordings of one file, or of all the files in a folder that end in `suffix`."""
+    recordings: dict[str, T] = {}
+    sources: dict[str, Path] = {}
+    for file in _files(path, suffix):
+        for recording_id, content in read_file(file).items():
+            if recording_id in sources:
+                raise InputError(
+                    f"{path}: the recording '{recording_id}' is in both {sources[recording_id].name} and {file.name}. "
+                    "Keep one of them, or join them if they are parts of one whole."
+                )
+            recordings[recording_id], sources[recording_id] = content, file
+    return recordings
+
+
+def _files(path: Path, suffix: str) -> list[Path]:
+    try:
+        if not path.is_dir():
+            return [path]
+        visible = [file for file in sorted(path.iterdir()) if not file.name.startswith(".") and not file.is_dir()]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    if files := [file for file in visible if file.suffix.lower() == suffix]:
+        return files
+    raise InputError(f"{path}: this folder has no {suffix} file. Folders inside it are not searched.")
