@@ -44,6 +44,8 @@ def _read_file(path: Path) -> dict[str, Labels]:
         if line.fields[0].upper() not in _TYPES:
             hint = suggest(line.fields[0], map(str.lower, _TYPES))
             raise line.error(f"{line.fields[0]!r} is not a type of RTTM line. {hint} A comment starts with ';'.")
+        if line.fields[0].upper() == "SPEAKER" and NUMBER.fullmatch(line.fields[5]) and line.fields[7] == "<NA>":
+            raise line.error(f"the fields are one place too far right. Names cannot hold spaces, as in '{_EXAMPLE}'.")
         lines[line.fields[1]].append(line)
     return {recording_id: _labels(found) for recording_id, found in lines.items()} or {path.stem: Labels()}
 
