@@ -1,0 +1,101 @@
+"""Scoring one recording, in md-eval's order: find the region, map the speakers, take out the collars, count."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diarcore.errors import InputError, UsageError
+from diarcore.labels import Labels
+from diarcore.timeline import Spans, Turn
+
+from .assignment import best_assignment
+from .grid import US_PER_S, Grid, Intervals, Speakers, intervals
+from .regions import collars, labelled_extent, non_lexical_zones
+from .result import Score
+
+_MAX_COLLAR_S = 3600
+
+
+def score(
+    reference: Labels | Iterable[Turn],
+    hypothesis: Labels | Iterable[Turn],
+    *,
+    uem: Spans | None = None,
+    collar_s: float = 0.0,
+    skip_overlap: bool = False,
+) -> Score:
+    """Score one recording. The collar is per side. With no UEM, time outside the reference's extent is not scored."""
+    if not 0 <= collar_s <= _MAX_COLLAR_S:
+        raise UsageError(f"The collar must be from 0 to {_MAX_COLLAR_S} seconds, not {collar_s:g}. NIST's is 0.25.")
+    reference, hypothesis = _as_labels(reference), _as_labels(hypothesis)
+    ref_turns, hyp_turns = _turn_intervals(reference, "reference"), _turn_intervals(hypothesis, "hypothesis")
+    region = labelled_extent(reference) if uem is None else intervals(uem)
+    no_score = intervals(reference.no_score)
+    forgiven = np.concatenate([collars(ref_turns, collar_s), non_lexical_zones(reference, ref_turns)])
+
+    grid = Grid(ref_turns, hyp_turns, region, no_score, forgiven)
+    evaluated = grid.covers(region) & ~grid.covers(no_score)  # (n_pieces,)
+    scored = evaluated & ~grid.covers(forgiven)
+    if skip_overlap:
+        scored &= grid.depth(grid.pieces(ref_turns)) < 2  # counts lines, so overlapping oneself is overlap too
+    evaluated_us, scored_us = grid.lengths_us * evaluated, grid.lengths_us * scored
+
+    ref, hyp = Speakers(grid, reference.turns, ref_turns), Speakers(grid, hypothesis.turns, hyp_turns)
+    ref_us, hyp_us = ref.totals(evaluated_us), hyp.totals(evaluated_us)
+    shared_us, shared_scored_us = ref.shared(hyp, evaluated_us), ref.shared(hyp, scored_us)
+    # The second term stays under 1 µs in all, so it only settles ties: in favour of the lower error.
+    mapping = best_assignment(shared_us + shared_scored_us / (shared_scored_us.sum() + 1))
+
+    def seconds(counts: NDArray[np.intp] | NDArray[np.bool_], lengths_us: NDArray[np.float64] = scored_us) -> float:
+        return float(np.sum(counts * lengths_us)) / US_PER_S
+
+    n_ref, n_hyp = ref.talking(), hyp.talking()
+    paired_us = np.sum(np.minimum(n_ref, n_hyp) * scored_us)
+    return Score(
+        reference_s=seconds(n_ref),
+        hypothesis_s=seconds(n_hyp),
+        missed_s=seconds(np.maximum(n_ref - n_hyp, 0)),
+        false_alarm_s=seconds(np.maximum(n_hyp - n_ref, 0)),
+        confusion_s=float(paired_us - shared_scored_us[mapping].sum()) / US_PER_S,
+        scored_s=seconds(scored),
+        speech_s=seconds(n_ref > 0),
+        missed_speech_s=seconds((n_ref > 0) & (n_hyp == 0)),
+        false_speech_s=seconds((n_ref == 0) & (n_hyp > 0)),
+        evaluated_s=seconds(evaluated, grid.lengths_us),
+        extent_s=_extent_s(grid, evaluated),
+        outside_s=seconds((n_hyp > 0) & ~grid.covers(region), grid.lengths_us) if uem is None else 0.0,
+        reference_speakers=int(np.count_nonzero(ref_us)),
+        hypothesis_speakers=int(np.count_nonzero(hyp_us)),
+        found_speakers=int(np.count_nonzero(shared_us[mapping])),
+        jaccard_error_sum=_jaccard_error_sum(shared_us, ref_us, hyp_us),
+        n_recordings=1,
+        n_recordings_with_uem=int(uem is not None),
+    )
+
+
+def _jaccard_error_sum(
+    shared_us: NDArray[np.float64], ref_us: NDArray[np.float64], hyp_us: NDArray[np.float64]
+) -> float:
+    """Σ (1 − |r ∩ h| / |r ∪ h|) over reference speakers r, with the partners h that make it least. No partner: 1."""
+    jaccard = shared_us / np.maximum(ref_us[:, None] + hyp_us - shared_us, 1)
+    return float(np.count_nonzero(ref_us) - jaccard[best_assignment(jaccard)].sum())
+
+
+def _extent_s(grid: Grid, chosen: NDArray[np.bool_]) -> tuple[float, float] | None:
+    if not len(pieces := np.flatnonzero(chosen)):
+        return None
+    return float(grid.edges_us[pieces[0]]) / US_PER_S, float(grid.edges_us[pieces[-1] + 1]) / US_PER_S
+
+
+def _as_labels(labels: Labels | Iterable[Turn]) -> Labels:
+    return labels if isinstance(labels, Labels) else Labels(tuple(labels))
+
+
+def _turn_intervals(labels: Labels, role: str) -> Intervals:
+    spans = intervals((turn.start_s, turn.end_s) for turn in labels.turns)
+    sound = np.isfinite(spans).all(axis=1) & (spans[:, 0] <= spans[:, 1])
+    if not sound.all():
+        turn = labels.turns[int(sound.argmin())]
+        raise InputError(f"In the {role}, a turn of '{turn.speaker}' runs from {turn.start_s} s to {turn.end_s} s.")
+    return spans
