@@ -1,0 +1,50 @@
+"""Who spoke when, for recordings made with one microphone or many.
+
+Names are imported when first used, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from diarcore.api import beamform as beamform
+    from diarcore.api import delays as delays
+    from diarcore.api import diarize as diarize
+    from diarcore.api import open_run as open_run
+    from diarcore.errors import DiarError as DiarError
+    from diarcore.hookspecs import hookimpl as hookimpl
+    from diarcore.labels import read_rttm as read_rttm
+    from diarcore.labels import read_uem as read_uem
+    from diarcore.recipe import load_recipe as load_recipe
+    from diarcore.registry import Registry as Registry
+    from diarcore.result import Result as Result
+    from diarcore.sample import SAMPLE as SAMPLE
+    from diarcore.scoring import score as score
+    from diarcore.timeline import Turn as Turn
+
+_HOMES = {
+    "DiarError": "errors",
+    "Registry": "registry",
+    "Result": "result",
+    "SAMPLE": "sample",
+    "Turn": "timeline",
+    "beamform": "api",
+    "delays": "api",
+    "diarize": "api",
+    "hookimpl": "hookspecs",
+    "load_recipe": "recipe",
+    "open_run": "api",
+    "read_rttm": "labels",
+    "read_uem": "labels",
+    "score": "scoring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'diarcore' has no attribute '{name}'")
+    return getattr(import_module(f"diarcore.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

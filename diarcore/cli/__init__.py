@@ -1,0 +1,61 @@
+"""The `diar` command. Every subcommand, the core's own included, arrives through the command hook."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from diarcore.cli.console import err, out
+from diarcore.errors import DiarError
+from diarcore.registry import Registry
+
+
+@cache
+def registry() -> Registry:
+    """This process's plugins. Their faults are reported once."""
+    return Registry(report=lambda fault: err.print(f"warning: {fault}", style="yellow"))
+
+
+def report(error: DiarError) -> None:
+    err.print(f"error: {error}", style="red")
+
+
+def _name(command: Callable[..., None]) -> str:
+    """Raises if typer cannot make a command of the function."""
+    name = command.__name__.strip("_").replace("_", "-")
+    trial = typer.Typer(add_completion=False)
+    trial.command(name)(command)
+    typer.main.get_command(trial)
+    return name
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        out.print(f"diar {version('diarcore')}")
+        raise typer.Exit
+
+
+def _diar(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Who spoke when, for recordings made with one microphone or many.
+
+    Try it on the sample meeting: diar recipe rt09_xcorrpairs.yaml
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run has its own threads, and idle BLAS threads spin
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_diar)
+    try:
+        for name, command in registry().commands(_name).items():
+            app.command(name)(command)
+        app(prog_name="diar")
+    except DiarError as error:
+        report(error)
+        sys.exit(error.exit_status)

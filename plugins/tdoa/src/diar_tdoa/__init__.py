@@ -1,0 +1,43 @@
+"""Delays between microphones, and what is built on them: alignment, pair selection and the beamformer."""
+
+from collections.abc import Callable
+
+from diarcore import hookimpl
+
+DIAR_API = 1
+
+
+@hookimpl
+def diar_aligners() -> list[type]:
+    from .offsets import StartOffsets
+    from .usable import UsableChannels
+
+    return [StartOffsets, UsableChannels]
+
+
+@hookimpl
+def diar_pair_selectors() -> list[type]:
+    from .selectors import Baseline, XCorrPairs
+
+    return [Baseline, XCorrPairs]
+
+
+@hookimpl
+def diar_beamformers() -> list[type]:
+    from .beamformer import DelayAndSum
+
+    return [DelayAndSum]
+
+
+@hookimpl
+def diar_feature_extractors() -> list[type]:
+    from .features import GccPeaks, SmoothedDelays, Tdoa, XCorr
+
+    return [GccPeaks, SmoothedDelays, Tdoa, XCorr]
+
+
+@hookimpl
+def diar_commands() -> list[Callable[..., None]]:
+    from .commands import beamform, delays
+
+    return [beamform, delays]

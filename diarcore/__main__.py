@@ -1,0 +1,5 @@
+"""`python -m diarcore` is `diar`."""
+
+from diarcore.cli import main
+
+main()

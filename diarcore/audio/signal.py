@@ -1,0 +1,123 @@
+"""Multi-channel audio that is read in blocks, as often as needed, and never held whole in memory."""
+
+import tempfile
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 16_000  # every signal in a run has this many samples a second
+
+Samples = NDArray[np.float32]
+
+
+def to_samples(seconds: float) -> int:
+    return round(seconds * RATE)
+
+
+class Track(ABC):
+    """One channel. Any thread may read it."""
+
+    n_samples: int
+
+    @abstractmethod
+    def fill(self, out: Samples, start: int) -> None:
+        """Put the samples from `start` on in `out`. They all lie within the track."""
+
+    def read_into(self, out: Samples, start: int) -> None:
+        """Like `fill`, with silence before the track's start and after its end."""
+        first = min(max(-start, 0), len(out))
+        last = max(min(self.n_samples - start, len(out)), first)
+        out[:first] = out[last:] = 0
+        if last > first:
+            self.fill(out[first:last], start + first)
+
+
+class Spool(Track):
+    """A track in a nameless temporary file, which goes when the track does or the process ends."""
+
+    def __init__(self) -> None:
+        self.n_samples = 0
+        self._file = tempfile.TemporaryFile(prefix="diar-")  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def append(self, samples: NDArray[np.floating]) -> None:
+        with self._lock:
+            self._file.seek(4 * self.n_samples)
+            self._file.write(np.ascontiguousarray(samples, np.float32).data)
+            self._file.flush()
+            self.n_samples += len(samples)
+
+    def fill(self, out: Samples, start: int) -> None:
+        with self._lock:
+            self._file.seek(4 * start)
+            self._file.readinto(out.data)
+
+
+class Moved(Track):
+    """Another track, started `delay` samples later and multiplied by `gain`."""
+
+    def __init__(self, source: Track, *, delay: int = 0, gain: float = 1.0) -> None:
+        self.source, self.delay, self.gain = source, delay, gain
+        self.n_samples = max(source.n_samples + delay, 0)
+
+    def fill(self, out: Samples, start: int) -> None:
+        self.source.read_into(out, start - self.delay)
+        out *= self.gain
+
+
+@dataclass(frozen=True)
+class Signal:
+    """Tracks on one clock. It lasts as long as the longest."""
+
+    tracks: tuple[Track, ...]
+
+    @classmethod
+    def from_array(cls, samples: NDArray[np.floating]) -> "Signal":
+        """From (n_channels, n_samples) or (n_samples,) at `RATE`."""
+        rows = np.atleast_2d(samples)
+        spools = tuple(Spool() for _ in rows)
+        for spool, row in zip(spools, rows, strict=True):
+            spool.append(row)
+        return cls(spools)
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.tracks)
+
+    @property
+    def n_samples(self) -> int:
+        return max(track.n_samples for track in self.tracks)
+
+    @property
+    def duration_s(self) -> float:
+        return self.n_samples / RATE
+
+    def select(self, channels: Sequence[int]) -> "Signal":
+        return Signal(tuple(self.tracks[channel] for channel in channels))
+
+    def read(self, start: int, stop: int) -> Samples:
+        """(n_channels, stop − start), in a new array. What lies outside the signal is silence."""
+        block = np.empty((self.n_channels, stop - start), np.float32)
+        for track, row in zip(self.tracks, block, strict=True):
+            track.read_into(row, start)
+        return block
+
+    def n_frames(self, hop: int) -> int:
+        """Frame i stands for samples i·hop to (i + 1)·hop. There is always at least one."""
+        return max(-(-self.n_samples // hop), 1)
+
+    def read_frames(self, frames: range, hop: int, length: int) -> Samples:
+        """The samples under windows of `length` that are centred on those frames."""
+        start = frames.start * hop + (hop - length) // 2
+        return self.read(start, start + (len(frames) - 1) * hop + length)
+
+
+def blocks(count: int, size: int) -> list[range]:
+    """0 to `count`, in ranges of at most `size`."""
+    return [range(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,43 @@
+"""What the core itself offers, through the same hooks as any plugin."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from diarcore.hookspecs import hookimpl
+
+
+@hookimpl
+def diar_corpus_readers() -> list[type]:
+    from diarcore.builtin.corpora import Ami, Icsi, NistRt
+
+    return [Ami, Icsi, NistRt]
+
+
+@hookimpl
+def diar_detectors() -> list[type]:
+    from diarcore.builtin.reference import ReferenceSpeech
+
+    return [ReferenceSpeech]
+
+
+@hookimpl
+def diar_writers() -> list[type]:
+    from diarcore.builtin.writers import Json, Rttm, Uem
+
+    return [Json, Rttm, Uem]
+
+
+@hookimpl
+def diar_recipes() -> list[Path]:
+    from diarcore._bundled import RECIPES
+
+    return list(RECIPES.glob("*.yaml"))
+
+
+@hookimpl
+def diar_commands() -> list[Callable[..., None]]:
+    from diarcore.cli.listing import list_
+    from diarcore.cli.recipe import recipe
+    from diarcore.cli.score import score
+
+    return [recipe, score, list_]

@@ -1,0 +1,48 @@
+"""`diar recipe`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diarcore.cli import options
+
+
+def recipe(
+    name: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="A YAML file, or a shipped recipe's name with or without .yaml.")
+    ],
+    inputs: options.OptionalInputs = None,
+    out: options.Out = options.DEFAULT_OUT,
+    settings: options.Set = None,
+    speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of speakers, if known.")] = None,
+    min_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At least this many speakers.")] = None,
+    max_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")] = None,
+    reference: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="An RTTM file or a folder of them, to score against.")
+    ] = None,
+    uem: Annotated[Path | None, typer.Option(metavar="PATH", help="A UEM file or folder: the time to score.")] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Diarize recordings with a recipe; with no input, the sample meeting."""
+    from diarcore.cli import registry
+    from diarcore.cli.console import err
+    from diarcore.cli.diarize import diarize_all
+    from diarcore.errors import UsageError
+    from diarcore.recipe.load import find_recipe, load_recipe, with_speakers
+    from diarcore.sample import SAMPLE
+
+    checked = load_recipe(name, settings or (), registry=registry())
+    checked = with_speakers(checked, speakers, min_speakers, max_speakers)
+    if not inputs:
+        err.print("No input was given, so this runs on the sample meeting.")
+        reference, uem = reference or SAMPLE.with_suffix(".rttm"), uem or SAMPLE.with_suffix(".uem")
+    if uem and not reference:
+        raise UsageError("--uem says which time to score, so it needs --reference.")
+    diarize_all(checked, find_recipe(name, registry()), inputs or [SAMPLE], out, reference, uem, threads)
+    if not inputs:
+        err.print(
+            "\nThat was the sample meeting: three synthetic voices in a simulated room, far easier than a real one.\n"
+            f"For your own audio file, or folder of microphones:  diar recipe {shlex.quote(name)} PATH"
+        )

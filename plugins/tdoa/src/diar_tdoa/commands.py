@@ -1,0 +1,86 @@
+"""`diar beamform` and `diar delays`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from diarcore.cli import options
+from diarcore.defaults import DEFAULT_RECIPE
+
+if TYPE_CHECKING:
+    from diarcore.run import Run
+
+Out = Annotated[Path, typer.Option("--out", metavar="PATH", help="A folder; or, for one recording, the file itself.")]
+
+
+class Format(StrEnum):
+    csv = "csv"
+    npz = "npz"
+
+
+def beamform(
+    inputs: options.Inputs,
+    out: Out = options.DEFAULT_OUT,
+    recipe: options.RecipeName = DEFAULT_RECIPE,
+    settings: options.Set = None,
+    threads: options.Threads = None,
+) -> None:
+    """Write each recording's enhanced signal, at 16 kHz, as <id>.wav."""
+    from .export import write_wav
+
+    _export(write_wav, ".wav", inputs, out, recipe, settings, threads)
+
+
+def delays(
+    inputs: options.Inputs,
+    out: Out = options.DEFAULT_OUT,
+    format: Annotated[Format | None, typer.Option(help="By default csv, or as --out ends.")] = None,
+    recipe: options.RecipeName = DEFAULT_RECIPE,
+    settings: options.Set = None,
+    threads: options.Threads = None,
+) -> None:
+    """Write the selected pairs' raw and smoothed delays as <id>.delays.csv."""
+    from .export import write_csv, write_npz
+
+    format = format or (Format.npz if out.suffix.lower() == ".npz" else Format.csv)
+    _export(
+        write_npz if format is Format.npz else write_csv, f".delays.{format}", inputs, out, recipe, settings, threads
+    )
+
+
+def _export(
+    write: Callable[[Run, Path], None],
+    suffix: str,
+    inputs: list[Path],
+    out: Path,
+    recipe: str,
+    settings: list[str] | None,
+    threads: int | None,
+) -> None:
+    from diarcore import load_recipe
+    from diarcore.cli import console, registry
+    from diarcore.cli.batch import Batch
+    from diarcore.errors import UsageError
+
+    checked = load_recipe(recipe, settings or (), registry=registry())
+    to_file = bool(out.suffix) and suffix.endswith(out.suffix.lower()) and not out.is_dir()
+    if to_file and len(inputs) > 1:
+        raise UsageError(f"{out} is one file, and there are {len(inputs)} recordings. Give --out a folder.")
+    batch = Batch(inputs, out.parent if to_file else out)
+
+    def name(id: str) -> str:
+        return out.name if to_file else id + suffix
+
+    def job(run: Run) -> Callable[[], None]:
+        file = name(run.recording.id)
+        with batch.out.create(file) as path:
+            write(run, path)
+        return lambda: console.out.print(f"Wrote {batch.out.path / file}")
+
+    batch.each(checked, job, lambda recording: [name(recording.id)], threads)
+    batch.close()

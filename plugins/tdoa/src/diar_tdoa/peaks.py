@@ -1,0 +1,75 @@
+"""The highest peaks of cross-correlations, between the samples."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diarcore.numerics.jit import kernel
+
+Floats = NDArray[np.float32]
+
+MARGIN = 6  # lags on each side of a peak that its interpolation reads
+_OFFSETS = np.arange(MARGIN) + 0.5
+_HALFWAY = (np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * MARGIN + 2)) ** 2).astype(np.float32)
+
+
+@kernel
+def best_peaks(gcc: Floats, rows: NDArray[np.float64], max_lag: int, n_best: int) -> tuple[Floats, Floats]:
+    """Lags in samples and heights, each (len(rows), n_best), highest first.
+
+    Each row of `gcc` is a circular correlation: lag 0 first, negative lags last. Row 2.25 is three quarters of row 2
+    and a quarter of row 3. Where there are too few positive peaks, the rest have height 0.
+    """
+    n_fft, reach = gcc.shape[1], max_lag + MARGIN
+    lags, heights = np.zeros((len(rows), n_best), np.float32), np.zeros((len(rows), n_best), np.float32)
+    curve, rising = np.empty(2 * reach + 1, np.float32), np.zeros(2 * max_lag + 1, np.float32)
+    found, found_height = np.empty(n_best, np.intp), np.empty(n_best, np.float32)
+    for t, row in enumerate(rows):
+        first, second, share = gcc[int(row)], gcc[min(int(row) + 1, len(gcc) - 1)], np.float32(row - int(row))
+        _blend(curve[:reach], first[n_fft - reach :], second[n_fft - reach :], share)
+        _blend(curve[reach:], first, second, share)
+        before, here, after = curve[MARGIN - 1 :], curve[MARGIN:], curve[MARGIN + 1 :]
+        for i in range(len(rising)):  # without branches, so that the search below seldom takes one
+            rising[i] = here[i] if (here[i] > before[i]) & (here[i] >= after[i]) else np.float32(0)
+        found_height[:] = 0
+        least = np.float32(0)
+        for i in range(len(rising)):
+            if rising[i] > least:
+                _insert(found_height, found, rising[i], i + MARGIN)
+                least = found_height[-1]
+        for n in range(n_best):
+            if found_height[n] > 0:
+                offset, height = _refine(curve, found[n])
+                _insert(heights[t], lags[t], height, found[n] - reach + offset)
+    return lags, heights
+
+
+@kernel
+def _blend(out: Floats, first: Floats, second: Floats, share: np.float32) -> None:
+    for i in range(len(out)):
+        out[i] = first[i] + share * (second[i] - first[i])
+
+
+@kernel
+def _insert(heights: Floats, places: NDArray[np.number], height: float, place: float) -> None:
+    """Into a list that is sorted from high to low, whose last entry drops out."""
+    n = len(heights) - 1
+    while n > 0 and heights[n - 1] < height:
+        heights[n], places[n] = heights[n - 1], places[n - 1]
+        n -= 1
+    heights[n], places[n] = height, place
+
+
+@kernel
+def _refine(curve: Floats, i: int) -> tuple[float, float]:
+    """A peak's offset from sample i, and its height: a parabola through the curve sampled twice as finely."""
+    left = right = np.float32(0)
+    for k in range(MARGIN):
+        left += _HALFWAY[k] * (curve[i - 1 - k] + curve[i + k])
+        right += _HALFWAY[k] * (curve[i - k] + curve[i + 1 + k])
+    centre, a, b, c = 0.0, left, curve[i], right
+    if left > b and left >= right:
+        centre, a, b, c = -0.5, curve[i - 1], left, b
+    elif right > b:
+        centre, a, b, c = 0.5, b, right, curve[i + 1]
+    step = 0.5 * (c - a) / max(2 * b - a - c, 1e-12)
+    return centre + 0.5 * step, min(b + 0.25 * (c - a) * step, 1.0)

@@ -1,0 +1,96 @@
+"""One delay a frame from the best peaks, chosen for continuity, after Anguera, Wooters and Hernando (2007)."""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from diarcore.components import Options
+from diarcore.numerics.jit import kernel
+from diarcore.pairs import Peaks
+
+from .peaks import Floats
+
+GROUP = 4  # pairs in one joint pass, which has 2^GROUP states
+LEAST_HEIGHT = 1e-4  # under this there is no peak, only silence
+
+
+class Smoothing(Options):
+    noise_percentile: float = Field(10.0, ge=0, lt=100)
+    """Frames whose best peak is under this percentile of the pair's keep the last good delay."""
+    continuity_s: float = Field(0.1, ge=0)
+    """What a jump costs: a peak must be e times higher for this long to be worth one."""
+    jump_s: float = Field(0.0002, gt=0)
+    """A change of delay this large is a whole jump; smaller ones cost in proportion."""
+
+    def smooth(self, peaks: Peaks) -> Floats:
+        """(n_frames, n_pairs) delays in seconds: each pair's two best paths, then the best mix of them across pairs."""
+        n_frames, n_pairs, _ = peaks.heights.shape
+        cost = self.continuity_s / peaks.hop_s
+        smoothed = np.empty((n_frames, n_pairs), np.float32)
+        for group in np.array_split(np.arange(n_pairs), -(-n_pairs // GROUP)):
+            paths = [self._two_best(peaks.delays_s[:, pair], peaks.heights[:, pair], cost) for pair in group]
+            jumps, scores = (np.stack(each, axis=1) for each in zip(*paths, strict=True))
+            mixes = np.array(list(itertools.product((0, 1), repeat=len(group))))
+            chosen = mixes[best_path(jumps, scores, mixes, cost)]
+            smoothed[:, group] = np.take_along_axis(jumps, chosen[:, :, None], axis=2)[:, :, 0] * self.jump_s
+        return smoothed
+
+    def _two_best(self, delays_s: Floats, heights: Floats, cost: float) -> tuple[Floats, Floats]:
+        """One pair's best path and the best that avoids it: delays in jumps, and scores, each (n_frames, 2)."""
+        threshold = max(np.percentile(heights[:, 0], self.noise_percentile), LEAST_HEIGHT)
+        good = heights[:, 0] >= threshold
+        if not good.any():
+            return np.zeros((len(good), 2), np.float32), np.zeros((len(good), 2), np.float32)
+        jumps, scores = delays_s[good] / np.float32(self.jump_s), np.log(heights[good].clip(LEAST_HEIGHT**2))
+        frames, states = np.arange(len(jumps)), np.arange(jumps.shape[1])[:, None]
+        best = best_path(jumps[:, None], scores[:, None], states, cost)
+        others = scores.copy()
+        others[frames, best] -= 1e3
+        both = np.stack([best, best_path(jumps[:, None], others[:, None], states, cost)], axis=1)
+        last_good = (np.cumsum(good) - 1).clip(0)
+        return np.take_along_axis(jumps, both, axis=1)[last_good], np.take_along_axis(scores, both, axis=1)[last_good]
+
+
+@kernel
+def best_path(delays: Floats, scores: Floats, states: NDArray[np.intp], cost: float) -> NDArray[np.intp]:
+    """The states (n_frames,) that maximise Σ scores − cost · Σ sqrt(Σ over pairs of min(|change of delay|, 1)).
+
+    `delays` and `scores` are (n_frames, n_pairs, n_peaks), and state s takes peak states[s, p] of pair p. The square
+    root makes it cheaper for the pairs to jump together, as they do when the speaker changes.
+    """
+    n_frames, n_pairs, n_peaks = delays.shape
+    n_states = len(states)
+    came_from = np.zeros((n_frames, n_states), np.uint8)
+    total, updated = np.zeros(n_states, np.float32), np.empty(n_states, np.float32)
+    change, penalty = np.zeros((n_pairs, n_peaks, n_peaks), np.float32), np.float32(cost)
+    for t in range(n_frames):
+        for p in range(n_pairs if t else 0):
+            for now in range(n_peaks):
+                for before in range(n_peaks):
+                    change[p, now, before] = min(abs(delays[t, p, now] - delays[t - 1, p, before]), np.float32(1))
+        highest = np.float32(-np.inf)
+        for s in range(n_states):
+            best = np.float32(-np.inf)
+            for turn in range(n_states):
+                r = s + turn - n_states * (s + turn >= n_states)  # itself first: it usually rules out the rest
+                if total[r] > best:
+                    moved = np.float32(0)
+                    for p in range(n_pairs):
+                        moved += change[p, states[s, p], states[r, p]]
+                    value = total[r] - penalty * np.sqrt(moved)
+                    if value > best:
+                        best = value
+                        came_from[t, s] = r
+            updated[s] = best
+            for p in range(n_pairs):
+                updated[s] += scores[t, p, states[s, p]]
+            highest = max(highest, updated[s])
+        for s in range(n_states):
+            total[s] = updated[s] - highest
+    path = np.empty(n_frames, np.intp)
+    path[-1] = np.argmax(total)
+    for t in range(n_frames - 1, 0, -1):
+        path[t - 1] = came_from[t, path[t]]
+    return path
