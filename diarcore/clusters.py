@@ -19,6 +19,7 @@ class StreamFrames:
     weight: float
     gaussians: int
     variance_floor: float
+    outliers: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from diarcore.audio.signal import Signal
     from diarcore.clusters import Cluster, Scores
     from diarcore.pairs import Pairs
+    from diarcore.recipe import Recipe
     from diarcore.result import Diarization, Result
     from diarcore.run import Run
 
@@ -38,6 +39,9 @@ class Component(Options, ABC):
     def needs(self) -> tuple[str, ...]:
         """The features that it will ask the run for, so that a recipe can be checked, and saved, whole."""
         return ()
+
+    def check(self, recipe: Recipe) -> None:
+        """Raise ValueError if its options do not fit the rest of the recipe."""
 
     @classmethod
     def summary(cls) -> str:

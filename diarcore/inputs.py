@@ -1,7 +1,7 @@
 """From what the user names to recordings with distinct ids, references and UEMs. No audio is opened here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from diarcore.audio.decode import AUDIO_SUFFIXES
 from diarcore.audio.recording import ArrayAudio, Recording
 from diarcore.components import CorpusReader
 from diarcore.errors import InputError, UsageError
-from diarcore.labels import read_rttm, read_uem, safe_id
+from diarcore.labels import find_uem, read_rttm, read_uem, safe_id
 from diarcore.registry import Registry
 
 MAX_CHANNELS = 256
@@ -81,19 +81,20 @@ def with_distinct_ids(recordings: Sequence[Recording]) -> list[Recording]:
 
 
 def with_labels(recordings: Sequence[Recording], reference: Path | None, uem: Path | None) -> list[Recording]:
-    """Match by id, or else by name. A lone recording takes the labels of a file that holds only one."""
+    """Match by id. A lone recording takes the labels of a file that holds only one."""
 
-    def match(labels: dict[str, Any], path: Path) -> list[Any]:
+    def match(labels: dict[str, Any], path: Path, find: Callable[[dict[str, Any], str], Any]) -> list[Any]:
         if len(recordings) == len(labels) == 1 and not path.is_dir():
             return list(labels.values())
-        found = [labels.get(r.id, labels.get(r.name) if r.id == safe_id(r.name) else None) for r in recordings]
+        safe = {safe_id(id): item for id, item in labels.items()} | labels
+        found = [find(safe, recording.id) for recording in recordings]
         if recordings and all(item is None for item in found):
             held = ", ".join(list(labels)[:5]) + (", ..." if len(labels) > 5 else "")
             raise InputError(f"{path}: nothing in it is about '{recordings[0].id}'. Its ids: {held or 'none'}.")
         return found
 
-    references = match(read_rttm(reference), reference) if reference else [r.reference for r in recordings]
-    uems = match(read_uem(uem), uem) if uem else [r.uem for r in recordings]
+    references = match(read_rttm(reference), reference, dict.get) if reference else [r.reference for r in recordings]
+    uems = match(read_uem(uem), uem, find_uem) if uem else [r.uem for r in recordings]
     return [
         replace(r, reference=labels, uem=spans) for r, labels, spans in zip(recordings, references, uems, strict=True)
     ]

@@ -114,9 +114,7 @@ class Run:
             self.note(f"{have}, so no {missing}: running on {' and '.join(usable).upper()} alone.")
         total, options = sum(usable.values()), self.recipe.streams
         return [
-            StreamFrames(
-                name, self.feature(name), weight / total, options[name].gaussians, options[name].variance_floor
-            )
+            StreamFrames(name, self.feature(name), **options[name].model_dump() | {"weight": weight / total})
             for name, weight in usable.items()
         ]
 

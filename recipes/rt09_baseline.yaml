@@ -6,7 +6,7 @@ beamform: delay_and_sum
 detect: [hybrid_vad]
 streams:
   mfcc: {gaussians: 5}
-  tdoa: {gaussians: 1, weight: 0.1}
+  tdoa: {gaussians: 1, weight: 0.1, variance_floor: 0.0003, outliers: 0.1}
 cluster:
   use: agglomerative
   initial_clusters: 16

@@ -1,12 +1,8 @@
 """The scorer against NIST md-eval, on the cases of benchmarks/scoring.py."""
 
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).parents[1]))
 
 from benchmarks import scoring as cases
 

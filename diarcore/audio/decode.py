@@ -12,8 +12,8 @@ from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
 BLOCK = 1 << 17
-FFMPEG_SUFFIXES = frozenset(".aac .ac3 .amr .avi .m4a .m4b .m4v .mka .mkv .mov .mp3 .mp4 .webm .wma .wv .3gp".split())
-AUDIO_SUFFIXES = FFMPEG_SUFFIXES | set(".aif .aifc .aiff .au .caf .flac .oga .ogg .opus .rf64 .sph .w64 .wav".split())
+FFMPEG_SUFFIXES = frozenset([".aac", ".ac3", ".amr", ".avi", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp3", ".mp4", ".webm", ".wma", ".wv", ".3gp"])
+AUDIO_SUFFIXES = FFMPEG_SUFFIXES | set([".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav"])
 
 Piece = tuple[int, int, Samples]  # stream, rate, (n_samples, n_channels)
 

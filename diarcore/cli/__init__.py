@@ -1,5 +1,6 @@
 """The `diar` command. Every subcommand, the core's own included, arrives through the command hook."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -50,6 +51,8 @@ def _diar(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run has its own threads, and idle BLAS threads spin
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_diar)
     try:

@@ -5,7 +5,7 @@ That is done in float32: centre and scale the features first.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,12 +30,15 @@ class Gmm:
     means: Doubles  # (n_gaussians, n_dims)
     variances: Doubles  # (n_gaussians, n_dims)
     floor: float  # no variance goes under this
+    outliers: float = 0.0  # the weight of one more Gaussian, N(0, 1), which is never trained and takes in wild frames
 
     @classmethod
-    def fit(cls, data: Floats, n_gaussians: int, *, floor: float, iterations: int = 5) -> "Gmm":
+    def fit(cls, data: Floats, n_gaussians: int, *, floor: float, outliers: float = 0.0, iterations: int = 5) -> "Gmm":
         """Grow from one Gaussian by splitting the heaviest, with EM after each round. No randomness is involved."""
         n_dims = data.shape[1] // 2
         model = cls(np.ones(1), np.zeros((1, n_dims)), np.ones((1, n_dims)), floor).trained(data, 1)
+        if outliers:
+            model = replace(model, outliers=outliers).trained(data, iterations)
         while (count := len(model.weights)) < n_gaussians:
             model = model._split(min(count, n_gaussians - count)).trained(data, iterations)
         return model
@@ -47,40 +50,46 @@ class Gmm:
     def trained(self, data: Floats, iterations: int) -> "Gmm":
         """After that many steps of EM. A Gaussian that draws no frames stays where it is."""
         model, n_dims = self, self.means.shape[1]
-        for _ in range(iterations if len(self.weights) > 1 else min(iterations, 1)):
+        for _ in range(iterations if len(self.weights) > 1 or self.outliers else min(iterations, 1)):
             sums = np.zeros((len(self.weights), data.shape[1]))
             for chunk, responsibilities, _ in model._posteriors(data):
-                sums += responsibilities @ chunk
+                sums += responsibilities[: len(sums)] @ chunk
             counts = sums[:, -1:] + 1e-3
             means = (sums[:, :n_dims] + 1e-3 * model.means) / counts
             squares = (sums[:, n_dims:-1] + 1e-3 * (model.variances + model.means**2)) / counts
-            model = Gmm(counts[:, 0] / counts.sum(), means, np.maximum(squares - means**2, self.floor), self.floor)
+            model = model._with(counts[:, 0] / counts.sum(), means, np.maximum(squares - means**2, self.floor))
         return model
 
     def joined(self, other: "Gmm", share: float) -> "Gmm":
         """Both models' Gaussians, with `share` of the weight on this one's."""
         weights = np.concatenate([share * self.weights, (1 - share) * other.weights])
         means, variances = np.concatenate([self.means, other.means]), np.concatenate([self.variances, other.variances])
-        return Gmm(weights, means, variances, self.floor)
+        return self._with(weights, means, variances)
+
+    def _with(self, weights: Doubles, means: Doubles, variances: Doubles) -> "Gmm":
+        return Gmm(weights, means, variances, self.floor, self.outliers)
 
     def _split(self, count: int) -> "Gmm":
         heaviest = np.argsort(-self.weights, kind="stable")[:count]
         weights, means, step = self.weights.copy(), self.means.copy(), 0.2 * np.sqrt(self.variances[heaviest])
         weights[heaviest] /= 2
         means[heaviest] -= step
-        return Gmm(
+        return self._with(
             np.concatenate([weights, weights[heaviest]]),
             np.concatenate([means, self.means[heaviest] + step]),
             np.concatenate([self.variances, self.variances[heaviest]]),
-            self.floor,
         )
 
     @cached_property
     def _coefficients(self) -> Floats:
         """log w + log N(x; μ, σ²) = (μ/σ²)·x − x²/2σ² + log w − Σ (μ²/σ² + log 2πσ²)/2."""
-        scaled = self.means / self.variances
-        constant = np.log(self.weights) - 0.5 * (self.means * scaled + np.log(2 * np.pi * self.variances)).sum(axis=1)
-        return np.concatenate([scaled, -0.5 / self.variances, constant[:, None]], axis=1, dtype=np.float32)
+        weights, means, variances = self.weights, self.means, self.variances
+        if self.outliers:
+            weights, zeros = np.append((1 - self.outliers) * weights, self.outliers), np.zeros((1, means.shape[1]))
+            means, variances = np.concatenate([means, zeros]), np.concatenate([variances, zeros + 1])
+        scaled = means / variances
+        constant = np.log(weights) - 0.5 * (means * scaled + np.log(2 * np.pi * variances)).sum(axis=1)
+        return np.concatenate([scaled, -0.5 / variances, constant[:, None]], axis=1, dtype=np.float32)
 
     def _posteriors(self, data: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
         """For each chunk: itself, its responsibilities (n_gaussians, n_frames), and its log-likelihoods."""

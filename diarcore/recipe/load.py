@@ -144,6 +144,11 @@ def _check(recipe: Recipe, tree: Node) -> None:
     def refuse(key: str, problem: str) -> RecipeError:
         return _node_at(tree, key).error(key, problem)
 
+    for key, component in components_in(recipe):
+        try:
+            component.check(recipe)
+        except ValueError as error:
+            raise refuse(key, f"{error}.") from error
     if not any("speech" in detector.labels for detector in recipe.detect):
         raise refuse("detect", "none of these detects speech. Add one that does, such as hybrid_vad.")
     if recipe.cluster.uses_streams and not recipe.streams:

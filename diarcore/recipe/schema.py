@@ -31,7 +31,9 @@ class Stream(Options):
     gaussians: int = Field(1, ge=1, le=256)
     """Gaussians in each initial cluster."""
     variance_floor: float = Field(0.01, ge=1e-5, le=1)
-    """The least variance of a Gaussian, as a share of the feature's spread over all speech."""
+    """The least variance of a Gaussian, as a share of the feature's variance over all speech."""
+    outliers: float = Field(0.0, ge=0, lt=1)
+    """The weight of a fixed, broad Gaussian beside each cluster's own, so that wild values do not sway them."""
 
 
 class Scoring(Options):

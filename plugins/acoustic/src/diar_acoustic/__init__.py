@@ -15,8 +15,9 @@ def diar_filters() -> list[type]:
 @hookimpl
 def diar_feature_extractors() -> list[type]:
     from .mfcc import Energy, LogMel, Mfcc
+    from .voicing import Voicing
 
-    return [Energy, LogMel, Mfcc]
+    return [Energy, LogMel, Mfcc, Voicing]
 
 
 @hookimpl

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from diarcore.audio.signal import RATE, blocks, to_samples
 from diarcore.components import FeatureExtractor
-from diarcore.errors import RecipeError
 from diarcore.numerics.stft import power, stft
+from diarcore.recipe import Recipe
 from diarcore.run import Run
 from diarcore.timeline import Frames
 
@@ -67,13 +67,14 @@ class Mfcc(FeatureExtractor):
     def needs(self) -> tuple[str, ...]:
         return ("log_mel",)
 
+    def check(self, recipe: Recipe) -> None:
+        mel = recipe.features["log_mel"]
+        if isinstance(mel, LogMel) and self.coefficients >= mel.bands:
+            raise ValueError(f"{self.coefficients} coefficients need more than log_mel's {mel.bands} bands")
+
     def __call__(self, run: Run) -> Frames:
         mel: Frames = run.feature("log_mel")
         bands = mel.values.shape[1]
-        if self.coefficients >= bands:
-            raise RecipeError(
-                f"features.mfcc.coefficients: {self.coefficients} need more than log_mel's {bands} bands."
-            )
         angles = np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(1, self.coefficients + 1))
         cosines = (np.sqrt(2 / bands) * np.cos(angles)).astype(np.float32)
         return Frames(mel.values @ cosines, mel.hop_s, mel.first_centre_s)

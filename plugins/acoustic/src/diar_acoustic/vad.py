@@ -12,49 +12,87 @@ from diarcore.timeline import Frames, Region, stretches
 
 Mask = NDArray[np.bool_]
 
+LEAST_CONTRAST_DB = 6.0  # between a voice and the recording's quietest frames
+LEAST_VOICED_S = 0.06  # noise is sometimes periodic by chance, but not for this long
+MOST_EVIDENCE = 10.0  # the log-likelihood ratio that one frame may add
+MOST_TRAINING_FRAMES = 20_000
+
 
 class HybridVad(Detector):
     """An energy detector seeds GMMs of speech and non-speech, which an HMM then refines on the recording itself."""
 
     name = "hybrid_vad"
 
+    seed_level: float = Field(0.3, gt=0, lt=1)
+    """The energy detector's threshold, in dB, from the quietest frames (0) to loud speech (1)."""
+    min_voicing: float = Field(0.37, ge=0, lt=1)
+    """Speech lies near frames whose `voicing` reaches this. With 0, whispering counts, and so does rustling."""
+    voicing_reach_s: float = Field(0.8, gt=0, le=60)
+    """How near. The seed keeps to half of this."""
     speech_gaussians: int = Field(8, ge=1, le=256)
+    """The size of the speech model."""
     silence_gaussians: int = Field(2, ge=1, le=256)
-    iterations: int = Field(3, ge=0, le=100)
-    min_speech_s: float = Field(0.3, gt=0)
-    min_silence_s: float = Field(0.3, gt=0)
-    bridge_s: float = Field(0.7, ge=0)
-    pad_s: float = Field(0.0, ge=0)
-    seed_level: float = 0.3
-    min_contrast_db: float = 6.0
-    clip: float = 10.0
+    """The size of the non-speech model."""
+    iterations: int = Field(2, ge=0, le=100)
+    """Rounds of training and decoding."""
+    min_speech_s: float = Field(0.2, gt=0, le=60)
+    """The HMM's shortest speech."""
+    min_silence_s: float = Field(0.3, gt=0, le=60)
+    """The HMM's shortest pause."""
+    bridge_s: float = Field(1.0, ge=0)
+    """In the end, shorter pauses than this become speech, as they are in reference labels."""
 
     def needs(self) -> tuple[str, ...]:
-        return "energy", "mfcc"
+        return "energy", "mfcc", "voicing"
 
     def __call__(self, run: Run) -> list[Region]:
         energy: Frames = run.feature("energy")
         level, hop_s = energy.values[:, 0], energy.hop_s
-        low, high = np.percentile(level, [5, 95])
-        if high - low < self.min_contrast_db:
+        quiet = np.percentile(level, 5)
+        periodic = run.feature("voicing").at(energy.centres_s)[:, 0] >= self.min_voicing
+        voiced = _lasting(periodic & (level > quiet + LEAST_CONTRAST_DB), round(LEAST_VOICED_S / hop_s))
+        if not voiced.any():
             return []
+        reach = round(self.voicing_reach_s / hop_s)
+        loud = level > quiet + self.seed_level * (np.percentile(level[voiced], 75) - quiet)
+        evidence = np.where(loud & _near(voiced, reach // 2), 1.0, -1.0)
+        speech, possible = self._decode(evidence, hop_s), _near(voiced, reach)
         features = np.column_stack([level, run.feature("mfcc").at(energy.centres_s)])
         data = moments((features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6))
-        durations = [round(self.min_silence_s / hop_s), round(self.min_speech_s / hop_s)]
-
-        def decode(evidence):
-            return min_duration_path(np.column_stack([np.zeros_like(evidence), evidence]), durations, 0.0) == 1
-
-        speech = decode(np.sign(level - (low + self.seed_level * (high - low))))
         for _ in range(self.iterations):
             if speech.all() or not speech.any():
                 break
-            a = Gmm.fit(data[speech][::2], self.speech_gaussians, floor=0.01)
-            b = Gmm.fit(data[~speech][::2], self.silence_gaussians, floor=0.01)
-            speech = decode((a.log_likelihoods(data) - b.log_likelihoods(data)).clip(-self.clip, self.clip))
+            classes = (speech, self.speech_gaussians), (~speech, self.silence_gaussians)
+            spoken, silent = run.map(lambda each: _fit(data, *each).log_likelihoods(data), classes, progress=False)
+            evidence = np.where(possible, (spoken - silent).clip(-MOST_EVIDENCE, MOST_EVIDENCE), -MOST_EVIDENCE)
+            speech = self._decode(evidence, hop_s)
         for start, stop in stretches(speech)[1:-1]:
-            if not speech[start] and (stop - start) * hop_s < self.bridge_s:
-                speech[start:stop] = True
+            speech[start:stop] |= (stop - start) * hop_s < self.bridge_s
+        origin_s = energy.first_centre_s - hop_s / 2
         return [
-            Region(a * hop_s - self.pad_s, b * hop_s + self.pad_s, "speech") for a, b in stretches(speech) if speech[a]
+            Region(
+                origin_s + start * hop_s, origin_s + stop * hop_s, "speech", np.mean(evidence[start:stop] > 0).item()
+            )
+            for start, stop in stretches(speech)
+            if speech[start]
         ]
+
+    def _decode(self, evidence: NDArray[np.floating], hop_s: float) -> Mask:
+        durations = round(self.min_silence_s / hop_s), round(self.min_speech_s / hop_s)
+        return min_duration_path(np.column_stack([np.zeros_like(evidence), evidence]), durations, 0.0) == 1
+
+
+def _fit(data: NDArray[np.float32], mask: Mask, n_gaussians: int) -> Gmm:
+    which = np.flatnonzero(mask)
+    return Gmm.fit(data[which[:: 1 + len(which) // MOST_TRAINING_FRAMES]], n_gaussians, floor=0.01)
+
+
+def _lasting(mask: Mask, frames: int) -> Mask:
+    """Without the stretches that are shorter."""
+    lengths = np.array([stop - start for start, stop in stretches(mask)])
+    return mask & np.repeat(lengths >= frames, lengths)
+
+
+def _near(mask: Mask, frames: int) -> Mask:
+    counts = np.cumsum(np.pad(mask, (frames + 1, frames)))
+    return counts[2 * frames + 1 :] > counts[: len(mask)]

@@ -1,80 +1,68 @@
-"""Bottom-up clustering of several streams at once."""
-
-import itertools
+"""Bottom-up clustering of several streams at once, after Ajmera and Wooters (2003) and Anguera (2006)."""
 
 import numpy as np
 from pydantic import Field
 
-from diarcore.clusters import Cluster, Scores
 from diarcore.components import Clusterer, Distance, Segmenter, by_name
-from diarcore.numerics.gmm import Gmm, moments
 from diarcore.result import Diarization
 from diarcore.run import Run
-from diarcore.timeline import Spans, Turn, stretches
+from diarcore.timeline import Spans
+
+from .partition import Partition
+from .speech import Speech
+from .table import DistanceTable
 
 
 class Agglomerative(Clusterer):
+    """Cuts the speech into equal parts, then resegments, retrains and merges the most alike until no two are alike."""
+
     name = "agglomerative"
     uses_streams = True
 
-    initial_clusters: int = 16
-    per_cluster_s: float = 18
-    purify: float = 0.2
-    step: int = 2
-    iterations: int = 3
-    first_rounds: int = 3
-    rounds: int = 1
+    initial_clusters: int = Field(16, ge=1, le=256)
+    """How many parts the speech is cut into; no more speakers than this can be found."""
+    full_speech_s: float = Field(300.0, gt=0)
+    """With less speech than this there are fewer parts, by the ratio to the power 0.6."""
+    purification: float = Field(0.2, ge=0, le=0.9)
+    """The share of frames, the quietest, that is left out when clusters are compared."""
+    first_rounds: int = Field(3, ge=1, le=100)
+    """Rounds of segmentation and retraining before the first merge."""
+    rounds: int = Field(1, ge=1, le=100)
+    """The same after each merge."""
+    iterations: int = Field(3, ge=1, le=100)
+    """Steps of EM in each retraining."""
+    frame_step: int = Field(2, ge=1, le=10)
+    """Use one frame in this many. Neighbours overlap, so they add more time than information."""
+    rescore_after: float = Field(0.1, ge=0, le=1)
+    """A pair keeps its distance until this share of either cluster's frames has changed. A merge is always rescored."""
     distance: Distance = by_name("delta_bic")
+    """Says which two clusters to merge, and when to stop."""
     segmenter: Segmenter = by_name("viterbi")
+    """Gives the frames to the clusters."""
 
-    def needs(self):
+    def needs(self) -> tuple[str, ...]:
         return ("energy",)
 
-    def __call__(self, run, *, speech, train, min_speakers, max_speakers):
-        streams = run.streams
-        clock = streams[0].frames
-        times = clock.centres_s[speech.contains(clock.centres_s)]
-        data = []
-        for s in streams:
-            x = s.frames.at(times)
-            x = x - np.median(x, axis=0)
-            x = x / (np.abs(x).mean(axis=0) * 1.25 + 1e-12)
-            data.append(moments(x))
-        data = tuple(data)
-        n = len(times)
-        weights = tuple(s.weight for s in streams)
-        e = run.feature("energy").at(times)[:, 0]
-        use = np.arange(n) % self.step == 0
-        pure = use & (e >= np.quantile(e, self.purify))
-        k = int(np.clip(round(n * clock.hop_s / self.per_cluster_s), 1, self.initial_clusters))
-        labels = np.arange(n) * k // n
-        take = lambda m: tuple(d[m] for d in data)
-        clusters = []
-        for c in range(k):
-            d = take((labels == c) & use)
-            clusters.append(
-                Cluster(d, tuple(Gmm.fit(x, s.gaussians, floor=s.variance_floor) for x, s in zip(d, streams)), weights)
-            )
-        rounds = self.first_rounds
-        while True:
-            for _ in range(rounds):
-                ll = np.stack([c.log_likelihoods(data) for c in clusters], axis=1)
-                labels = self.segmenter(Scores(ll, times, clock.hop_s))
-                live, labels = np.unique(labels, return_inverse=True)
-                clusters = [clusters[c].trained(take((labels == i) & use), self.iterations) for i, c in enumerate(live)]
-            rounds = self.rounds
-            if len(clusters) == 1:
+    def __call__(self, run: Run, *, speech: Spans, train: Spans, min_speakers: int, max_speakers: int) -> Diarization:
+        frames = Speech(run.streams, speech, self.frame_step)
+        trainable = train.contains(frames.times_s)
+        trainable |= not trainable.any()
+        energy = run.feature("energy").at(frames.times_s)[:, 0]
+        pure = trainable & (energy >= np.quantile(energy[trainable], self.purification))
+        count = self.initial_count(trainable.sum() * frames.hop_s, min_speakers)
+        parts = Partition(run, frames, trainable, min(count, int(trainable.sum())), self.iterations)
+        parts.resegment(self.segmenter, self.first_rounds, min_speakers)
+        table = DistanceTable(run, self.distance, self.rescore_after)
+        while len(parts.clusters) > min_speakers:
+            a, b, alike = table.most_alike(parts.trained(pure), parts.labels)
+            if alike <= 0 and len(parts.clusters) <= max_speakers:
                 break
-            p = [c.trained(take((labels == i) & pure), self.iterations) for i, c in enumerate(clusters)]
-            pairs = list(itertools.combinations(range(len(p)), 2))
-            d = [self.distance(p[a], p[b]) if p[a].n_frames and p[b].n_frames else 1e9 for a, b in pairs]
-            best = int(np.argmax(d))
-            if d[best] <= 0:
-                break
-            a, b = pairs[best]
-            clusters[a] = clusters[a].merged(clusters[b], self.iterations)
-            del clusters[b]
-        full = np.full(len(clock.values), -1)
-        full[speech.contains(clock.centres_s)] = labels
-        h = clock.hop_s
-        return Diarization(tuple(Turn(a * h, b * h, str(full[a])) for a, b in stretches(full) if full[a] >= 0))
+            parts.merge(a, b)
+            table.forget(a)
+            parts.resegment(self.segmenter, self.rounds, min_speakers)
+            run.progress(1 - (len(parts.clusters) - 1) / count)
+        return parts.diarization()
+
+    def initial_count(self, speech_s: float, min_speakers: int) -> int:
+        fitting = round(self.initial_clusters * min(speech_s / self.full_speech_s, 1) ** 0.6)
+        return max(fitting, min_speakers)

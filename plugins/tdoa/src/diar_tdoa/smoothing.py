@@ -13,15 +13,16 @@ from diarcore.pairs import Peaks
 from .peaks import Floats
 
 GROUP = 4  # pairs in one joint pass, which has 2^GROUP states
-LEAST_HEIGHT = 1e-4  # under this there is no peak, only silence
 
 
 class Smoothing(Options):
     noise_percentile: float = Field(10.0, ge=0, lt=100)
     """Frames whose best peak is under this percentile of the pair's keep the last good delay."""
-    continuity_s: float = Field(0.1, ge=0)
+    min_height: float = Field(0.04, gt=0, le=1)
+    """So do frames whose best peak is under this, which unrelated noise reaches by chance in half a second."""
+    continuity_s: float = Field(0.2, ge=0)
     """What a jump costs: a peak must be e times higher for this long to be worth one."""
-    jump_s: float = Field(0.0002, gt=0)
+    jump_s: float = Field(0.0001, gt=0)
     """A change of delay this large is a whole jump; smaller ones cost in proportion."""
 
     def smooth(self, peaks: Peaks) -> Floats:
@@ -39,11 +40,11 @@ class Smoothing(Options):
 
     def _two_best(self, delays_s: Floats, heights: Floats, cost: float) -> tuple[Floats, Floats]:
         """One pair's best path and the best that avoids it: delays in jumps, and scores, each (n_frames, 2)."""
-        threshold = max(np.percentile(heights[:, 0], self.noise_percentile), LEAST_HEIGHT)
+        threshold = max(np.percentile(heights[:, 0], self.noise_percentile), self.min_height)
         good = heights[:, 0] >= threshold
         if not good.any():
             return np.zeros((len(good), 2), np.float32), np.zeros((len(good), 2), np.float32)
-        jumps, scores = delays_s[good] / np.float32(self.jump_s), np.log(heights[good].clip(LEAST_HEIGHT**2))
+        jumps, scores = delays_s[good] / np.float32(self.jump_s), np.log(heights[good].clip(1e-8))
         frames, states = np.arange(len(jumps)), np.arange(jumps.shape[1])[:, None]
         best = best_path(jumps[:, None], scores[:, None], states, cost)
         others = scores.copy()

@@ -1,0 +1,48 @@
+"""The distances between all clusters, of which a merge changes only a few."""
+
+import itertools
+
+import numpy as np
+
+from diarcore.clusters import Cluster
+from diarcore.components import Distance
+from diarcore.run import Run
+
+from .speech import Labels, Mask
+
+
+class DistanceTable:
+    """A pair keeps its distance until a share `rescore_after` of either cluster's frames has changed."""
+
+    def __init__(self, run: Run, distance: Distance, rescore_after: float) -> None:
+        self._run, self._distance, self._rescore_after = run, distance, rescore_after
+        self._values: dict[tuple[int, int], float] = {}
+        self._scored_on: dict[int, Mask] = {}
+
+    def most_alike(self, clusters: dict[int, Cluster], labels: Labels) -> tuple[int, int, float]:
+        """Two ids and their distance. That one is always fresh, and it is negative only if all are, freshly."""
+        changed = {id for id in clusters if self._renew(id, labels == id)}
+        pairs = list(itertools.combinations(clusters, 2))
+        due, fresh = [pair for pair in pairs if changed.intersection(pair)], set()
+        while True:
+            values = self._run.map(lambda pair: self._distance(*map(clusters.__getitem__, pair)), due, progress=False)
+            self._values.update(zip(due, values, strict=True))
+            fresh.update(due)
+            best = max(pairs, key=self._values.__getitem__)
+            if best not in fresh:
+                due = [best]
+            elif self._values[best] <= 0 and len(fresh) < len(pairs):
+                due = [pair for pair in pairs if pair not in fresh]
+            else:
+                return *best, self._values[best]
+
+    def forget(self, id: int) -> None:
+        """The cluster's model has changed, whatever its frames did."""
+        del self._scored_on[id]
+
+    def _renew(self, id: int, own: Mask) -> bool:
+        old = self._scored_on.get(id)
+        if old is not None and np.count_nonzero(own ^ old) < self._rescore_after * np.count_nonzero(own):
+            return False
+        self._scored_on[id] = own
+        return True

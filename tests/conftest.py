@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import soundfile
+
+from diarcore.labels import format_rttm
+from synthetic import RATE, conversation, meeting
+
+
+@pytest.fixture
+def diar(tmp_path):
+    """Runs the command in a fresh folder. No run may end in a traceback."""
+
+    def run(*arguments, status=0, **environment):
+        command = [sys.executable, "-m", "diarcore", *map(str, arguments)]
+        environment = os.environ | {"PYTHONUTF8": "1"} | environment
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", env=environment)
+        assert "Traceback" not in done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def room(tmp_path):
+    """A folder of three microphones that hear two people, with its reference beside it."""
+    turns, folder = conversation(), tmp_path / "room"
+    folder.mkdir()
+    for n, channel in enumerate(meeting(turns, {"A": (0, 8, 20), "B": (16, 4, 0)}), 1):
+        soundfile.write(folder / f"mic{n}.wav", channel, RATE)
+    (tmp_path / "room.rttm").write_text(format_rttm("room", turns))
+    return folder

@@ -1,0 +1,64 @@
+"""Which microphones are used, and whether a folder's files are one meeting."""
+
+import numpy as np
+import pytest
+import soundfile
+
+import diarcore
+from diarcore.errors import InputError
+from diarcore.timeline import Spans
+from synthetic import RATE, conversation, meeting, noise, open_array
+
+TURNS = conversation()
+LAGS = {"A": (0, 8), "B": (16, 4)}
+
+
+def folder_of(tmp_path, *tracks):
+    for name, track in zip("abc", tracks, strict=False):
+        soundfile.write(tmp_path / f"{name}.wav", track, RATE)
+    return tmp_path
+
+
+def test_dead_and_repeated_channels_are_dropped_and_named():
+    a, b = meeting(TURNS, LAGS)
+    channels = open_array([np.full_like(a, 0.01), a, -0.5 * a, b, b]).channels
+    assert [microphone.name for microphone in channels.used] == ["array:2", "array:4"]
+    reasons = ["dead", "an inverted copy of array:2", "a copy of array:4"]
+    assert [microphone.dropped for microphone in channels.dropped] == reasons
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_stereo_of_one_microphone_gives_the_turns_of_mono(sign):
+    [x] = meeting(TURNS)
+    mono, stereo = (diarcore.diarize(audio, sample_rate=RATE) for audio in (x, np.stack([x, sign * x])))
+    assert len(mono.turns) >= 6
+    assert stereo.turns == mono.turns
+
+
+def test_time_zero_is_the_first_recorders_start(tmp_path):
+    a, b = meeting(TURNS, LAGS)
+    result = diarcore.diarize(folder_of(tmp_path, a[int(4.2 * RATE) :], b[: 40 * RATE]))
+    assert [microphone.offset_s for microphone in result.microphones] == [4.2, 0]
+    np.testing.assert_allclose(Spans.of(result.turns).edges_s, Spans.of(TURNS).edges_s, atol=0.15)
+
+
+def test_a_file_of_hiss_is_no_evidence_against_a_meeting(tmp_path):
+    a, b = meeting(TURNS, LAGS)
+    assert len(diarcore.open_run(folder_of(tmp_path, a, b, noise(46.5))).channels.used) == 3
+
+
+@pytest.mark.parametrize("hiss", [0, 0.0005])
+def test_tracks_that_take_turns_are_one_meeting_and_no_speech_is_lost(tmp_path, hiss):
+    turns = conversation("ABCABC")
+    mix, times_s = meeting(turns, hiss=0)[0], np.arange(int(46.5 * RATE)) / RATE
+    own = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
+    result = diarcore.diarize(folder_of(tmp_path, *(mix * mask + noise(46.5, n, hiss) for n, mask in enumerate(own))))
+    assert diarcore.score(turns, result.turns, collar_s=0.25).der < 2
+
+
+@pytest.mark.parametrize("jingle_s", [0, 8])
+def test_unrelated_files_are_refused_even_with_a_common_jingle(tmp_path, jingle_s):
+    first, second = (meeting(TURNS, seed=seed)[0] for seed in (1, 2))
+    second[: jingle_s * RATE] = first[: jingle_s * RATE]
+    with pytest.raises(InputError, match=r"(?s)not one meeting.*diar recipe .*a\.wav .*b\.wav"):
+        diarcore.diarize(folder_of(tmp_path, first, second))
