@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -17,8 +17,6 @@ from diarcore.errors import PluginError
 
 if TYPE_CHECKING:
     from diarcore.components import Component
-
-C = TypeVar("C", bound="Component")
 
 
 class PluginWarning(UserWarning):
@@ -94,7 +92,9 @@ class Registry:
             self._offers[hook] = dict(sorted(offers.items()))
         return {name: item for name, (_, item) in self._offers[hook].items()}
 
-    def components(self, kind: type[C] | Any) -> dict[str, type[C]]:
+    def components(self, kind: Any) -> dict[str, type[Any]]:
+        """Those of one kind, such as `PairSelector`, by name."""
+
         def name_of(offered: Any) -> str:
             if not (isinstance(offered, type) and getattr(offered, "hook", None) == kind.hook):
                 raise PluginError(f"{offered!r} is not a {kind.kind} class")

@@ -58,6 +58,8 @@ class Run:
         self._pending: list[str] = []
         self._steps: list[str] = []
         self._timed_s = 0.0
+        # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for fresh pages.
+        np.empty(30 << 20, np.uint8)
 
     @property
     def channels(self) -> Channels:
@@ -114,7 +116,7 @@ class Run:
             self.note(f"{have}, so no {missing}: running on {' and '.join(usable).upper()} alone.")
         total, options = sum(usable.values()), self.recipe.streams
         return [
-            StreamFrames(name, self.feature(name), **options[name].model_dump() | {"weight": weight / total})
+            StreamFrames(name, self.feature(name), weight / total, **options[name].model_dump(exclude={"weight"}))
             for name, weight in usable.items()
         ]
 

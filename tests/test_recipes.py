@@ -80,19 +80,28 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("pairs:\n  use: xcor_pairs", "line 3: pairs.use: no pair selector is called 'xcor_pairs'. Did you mean 'xcorr_pairs'?"),
+        (
+            "pairs:\n  use: xcor_pairs",
+            "line 3: pairs.use: no pair selector is called 'xcor_pairs'. Did you mean 'xcorr_pairs'?",
+        ),
         ("pairs:\n  cuont: 3", "line 3: pairs.cuont: xcorr_pairs has no setting called 'cuont'. Did you mean 'count'?"),
         ("clustr: {}", "line 2: clustr: there is no setting called 'clustr'. Did you mean 'cluster'?"),
         ("pairs: {count: 0}", "line 2: pairs.count: input should be greater than 0"),
         ("pairs: {count: no}", "line 2: pairs.count: input should be a valid integer"),
         ("pairs: {count: 1:30}", "line 2: pairs.count: input should be a valid integer"),
         ("score: {collar_s: nan}", "line 2: score.collar_s: input should be a finite number"),
-        ("cluster:\n  segmenter:\n    transition_weight: 1/N", "line 4: cluster.segmenter.transition_weight: input should be '1/M'; or"),
+        (
+            "cluster:\n  segmenter:\n    transition_weight: 1/N",
+            "line 4: cluster.segmenter.transition_weight: input should be '1/M'; or",
+        ),
         ("cluster: {distance: bic_delta}", "line 2: cluster.distance: no distance metric is called 'bic_delta'."),
         ("streams:\n  mfc: {}", "line 3: streams.mfc: no feature extractor is called 'mfc'. Did you mean 'mfcc'?"),
         ("streams: {xcorr: {}}", "line 2: streams.xcorr: this feature is not a vector per frame"),
         ("streams: {mfcc: {weight: 0.9}}", "line 2: streams: the weights sum to 1.05, not 1."),
-        ("features: {mfcc: {coefficients: 30}}", "line 2: features.mfcc: 30 coefficients need more than log_mel's 24 bands"),
+        (
+            "features: {mfcc: {coefficients: 30}}",
+            "line 2: features.mfcc: 30 coefficients need more than log_mel's 24 bands",
+        ),
         ("detect: []", "line 2: detect: none of these detects speech."),
         ("beamform: [delay_and_sum]", "line 2: beamform: expected one beamformer, not a list."),
         ("align: {dead_db: 3}", "line 2: align.dead_db: say which of usable_channels, start_offsets"),
@@ -101,7 +110,7 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
         ("pairs: !!python/name:os.getcwd", "line 2: a recipe is plain data"),
         ("pairs: &a [*a]", "line 2: a recipe holds at most"),
     ],
-)  # fmt: skip
+)
 def test_an_error_gives_file_line_key_and_a_near_match(load, text, message):
     with pytest.raises(RecipeError) as caught:
         load(EXTENDS + text)

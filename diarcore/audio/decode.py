@@ -12,8 +12,10 @@ from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
 BLOCK = 1 << 17
-FFMPEG_SUFFIXES = frozenset([".aac", ".ac3", ".amr", ".avi", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp3", ".mp4", ".webm", ".wma", ".wv", ".3gp"])
-AUDIO_SUFFIXES = FFMPEG_SUFFIXES | set([".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav"])
+FFMPEG_SUFFIXES = {".aac", ".ac3", ".amr", ".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".wma", ".wv"}
+FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
+AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".rf64", ".sph", ".w64", ".wav"}
+AUDIO_SUFFIXES |= {".flac", ".oga", ".ogg", ".opus"}
 
 Piece = tuple[int, int, Samples]  # stream, rate, (n_samples, n_channels)
 

@@ -1,5 +1,6 @@
 """The `diar` command. Every subcommand, the core's own included, arrives through the command hook."""
 
+import gc
 import io
 import os
 import sys
@@ -51,6 +52,7 @@ def _diar(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run has its own threads, and idle BLAS threads spin
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -62,3 +64,5 @@ def main() -> None:
     except DiarError as error:
         report(error)
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # or the exit would search them all once more

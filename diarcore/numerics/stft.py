@@ -1,5 +1,7 @@
 """Short-time spectra, and the way back."""
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
@@ -10,8 +12,9 @@ Floats = NDArray[np.float32]
 Spectra = NDArray[np.complex64]
 
 
+@cache
 def hann(length: int) -> Floats:
-    """Symmetric, and copies at half its length apart sum to 1."""
+    """Symmetric, and copies at half its length apart sum to 1. The array is shared: do not change it."""
     return (np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2).astype(np.float32)
 
 

@@ -31,7 +31,7 @@ class Partition:
         return self._each(train)
 
     def resegment(self, segmenter: Segmenter, rounds: int, at_least: int) -> None:
-        """Segment and retrain. A cluster that gets no frames ends, but a round that would leave too few is not taken."""
+        """Segment and retrain. A cluster that gets no frames ends; a round that leaves too few is not taken."""
         for _ in range(rounds):
             labels = np.array(list(self.clusters))[segmenter(self._scores())]
             if np.count_nonzero(np.bincount(labels)) < min(at_least, len(self.clusters)):

@@ -117,7 +117,8 @@ def take_turns(levels: list[Doubles]) -> bool:
 
 
 def _varies(level: Doubles) -> bool:
-    return len(level) >= LEAST_S * PER_SECOND and np.ptp(np.percentile(_mean_around(level, 31), [1, 99.5])) > STEADY_DB
+    low, high = np.percentile(_mean_around(level, 31), [1, 99.5]).tolist()
+    return len(level) >= LEAST_S * PER_SECOND and high - low > STEADY_DB
 
 
 def _mean_around(values: Doubles, width: int) -> Doubles:

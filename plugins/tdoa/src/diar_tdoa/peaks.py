@@ -8,6 +8,7 @@ from diarcore.numerics.jit import kernel
 Floats = NDArray[np.float32]
 
 MARGIN = 6  # lags on each side of a peak that its interpolation reads
+LANES = 32  # the lags are searched in this many columns at once
 _OFFSETS = np.arange(MARGIN) + 0.5
 _HALFWAY = (np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * MARGIN + 2)) ** 2).astype(np.float32)
 
@@ -21,26 +22,44 @@ def best_peaks(gcc: Floats, rows: NDArray[np.float64], max_lag: int, n_best: int
     """
     n_fft, reach = gcc.shape[1], max_lag + MARGIN
     lags, heights = np.zeros((len(rows), n_best), np.float32), np.zeros((len(rows), n_best), np.float32)
-    curve, rising = np.empty(2 * reach + 1, np.float32), np.zeros(2 * max_lag + 1, np.float32)
-    found, found_height = np.empty(n_best, np.intp), np.empty(n_best, np.float32)
+    curve, tops = np.empty(2 * reach + 1, np.float32), np.zeros((2 * max_lag // LANES + 1, LANES), np.float32)
+    flat, lane_best = tops.ravel(), np.empty(LANES, np.float32)
     for t, row in enumerate(rows):
         first, second, share = gcc[int(row)], gcc[min(int(row) + 1, len(gcc) - 1)], np.float32(row - int(row))
         _blend(curve[:reach], first[n_fft - reach :], second[n_fft - reach :], share)
         _blend(curve[reach:], first, second, share)
         before, here, after = curve[MARGIN - 1 :], curve[MARGIN:], curve[MARGIN + 1 :]
-        for i in range(len(rising)):  # without branches, so that the search below seldom takes one
-            rising[i] = here[i] if (here[i] > before[i]) & (here[i] >= after[i]) else np.float32(0)
-        found_height[:] = 0
-        least = np.float32(0)
-        for i in range(len(rising)):
-            if rising[i] > least:
-                _insert(found_height, found, rising[i], i + MARGIN)
-                least = found_height[-1]
-        for n in range(n_best):
-            if found_height[n] > 0:
-                offset, height = _refine(curve, found[n])
-                _insert(heights[t], lags[t], height, found[n] - reach + offset)
+        for i in range(2 * max_lag + 1):
+            flat[i] = here[i] if (here[i] > before[i]) & (here[i] >= after[i]) else np.float32(0)
+        lane_best[:] = 0
+        for j in range(len(tops)):
+            for lane in range(LANES):
+                lane_best[lane] = tops[j, lane] if tops[j, lane] > lane_best[lane] else lane_best[lane]
+        for _ in range(n_best):
+            i = _take_highest(tops, lane_best)
+            if i >= 0:
+                offset, height = _refine(curve, i + MARGIN)
+                _insert(heights[t], lags[t], height, i - max_lag + offset)
     return lags, heights
+
+
+@kernel
+def _take_highest(tops: Floats, lane_best: Floats) -> int:
+    """The flat index of the highest of `tops`, which becomes 0; or −1 if all are. `lane_best` is each column's."""
+    lane, highest = 0, np.float32(0)
+    for k in range(LANES):
+        if lane_best[k] > highest:
+            lane, highest = k, lane_best[k]
+    if highest == 0:
+        return -1
+    row, rest = 0, np.float32(0)
+    while tops[row, lane] != highest:
+        row += 1
+    tops[row, lane] = 0
+    for j in range(len(tops)):
+        rest = tops[j, lane] if tops[j, lane] > rest else rest
+    lane_best[lane] = rest
+    return row * LANES + lane
 
 
 @kernel
@@ -50,7 +69,7 @@ def _blend(out: Floats, first: Floats, second: Floats, share: np.float32) -> Non
 
 
 @kernel
-def _insert(heights: Floats, places: NDArray[np.number], height: float, place: float) -> None:
+def _insert(heights: Floats, places: Floats, height: float, place: float) -> None:
     """Into a list that is sorted from high to low, whose last entry drops out."""
     n = len(heights) - 1
     while n > 0 and heights[n - 1] < height:
@@ -72,4 +91,4 @@ def _refine(curve: Floats, i: int) -> tuple[float, float]:
     elif right > b:
         centre, a, b, c = 0.5, b, right, curve[i + 1]
     step = 0.5 * (c - a) / max(2 * b - a - c, 1e-12)
-    return centre + 0.5 * step, min(b + 0.25 * (c - a) * step, 1.0)
+    return float(centre + 0.5 * step), min(float(b + 0.25 * (c - a) * step), 1.0)

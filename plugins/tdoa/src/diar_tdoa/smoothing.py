@@ -40,7 +40,7 @@ class Smoothing(Options):
 
     def _two_best(self, delays_s: Floats, heights: Floats, cost: float) -> tuple[Floats, Floats]:
         """One pair's best path and the best that avoids it: delays in jumps, and scores, each (n_frames, 2)."""
-        threshold = max(np.percentile(heights[:, 0], self.noise_percentile), self.min_height)
+        threshold = max(float(np.percentile(heights[:, 0], self.noise_percentile)), self.min_height)
         good = heights[:, 0] >= threshold
         if not good.any():
             return np.zeros((len(good), 2), np.float32), np.zeros((len(good), 2), np.float32)
