@@ -62,7 +62,7 @@ def print_scores(scores: Mapping[str, Score], *, collar_s: float, skip_overlap: 
 
 def _table(rows: Sequence[tuple[str, Score]], columns: _Columns) -> Iterator[str]:
     """Figures are never cut: a name that leaves them no room gets a line of its own."""
-    names = ["Recording", *(name for name, _ in rows)]
+    names = ["Recording", *(name.encode(out.encoding, "backslashreplace").decode(out.encoding) for name, _ in rows)]
     cells = [[heading for heading, _ in columns], *([_cell(get(score)) for _, get in columns] for _, score in rows)]
     widths = [2 + max(map(len, column)) for column in zip(*cells, strict=True)]
     name_width = max((width for width in map(cell_len, names) if width + sum(widths) <= _WIDTH), default=0)

@@ -89,7 +89,7 @@ def loudness(signal: Signal) -> Doubles:
 
 def quick_changes(level: Doubles) -> Doubles:
     """Syllables, without the slower rise and fall of turns, which unrelated recordings can share by chance."""
-    return _mean_around(level, 3) - _mean_around(level, 31)
+    return (_mean_around(level, 3) - _mean_around(level, 31)).clip(-3, 3)
 
 
 def best_lag(anchor: Doubles, other: Doubles) -> tuple[int, float]:
