@@ -26,18 +26,18 @@ def delayed(x, lag):
 
 
 def babble(seconds, voice="A", seed=0):
-    """Syllables of a buzzing voice, whose pitch, formants and loudness wander."""
+    """Four syllables a second from a buzzing, breathy voice whose pitch glides."""
     rng, (pitch, formants) = np.random.default_rng(seed), VOICES[voice]
-    syllables = []
-    while sum(map(len, syllables)) < seconds * RATE:
-        n = int(rng.uniform(0.12, 0.3) * RATE)
-        cycles = np.arange(n) * pitch * rng.uniform(0.85, 1.15) / RATE
-        sound = np.diff(np.floor(cycles), prepend=0) + 0.01 * rng.standard_normal(n)
-        source, sound = sound, 0.05 * sound
-        for hz in formants:
-            sound = sound + signal.lfilter(*signal.iirpeak(hz * rng.uniform(0.85, 1.15), 6, RATE), source)
-        syllables.append(sound / sound.std() * np.hanning(n) ** 0.5 * rng.uniform(0.03, 0.1))
-    return np.concatenate(syllables)[: round(seconds * RATE)].astype(np.float32)
+    times = np.arange(round(seconds * RATE)) / RATE
+
+    def wander(low, high, per_second):
+        knots = np.cumsum(rng.uniform(0.5, 1.5, int(2 * per_second * seconds) + 2)) / per_second
+        return np.interp(times, knots, rng.uniform(low, high, len(knots)))
+
+    cycles = np.cumsum(pitch * wander(0.9, 1.1, 5)) / RATE
+    source = np.diff(np.floor(cycles), prepend=0) + 0.02 * rng.standard_normal(len(times))
+    sound = sum(signal.lfilter(*signal.iirpeak(hz, 3, RATE), source) * wander(0.5, 1, 12) for hz in formants)
+    return (0.1 * sound / sound.std() * wander(0.1, 1, 8)).astype(np.float32)
 
 
 def conversation(order="ABABAB", turn_s=6.0, pause_s=1.5):

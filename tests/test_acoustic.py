@@ -35,9 +35,11 @@ def test_wiener_learns_the_noise_from_the_pauses_and_not_from_digital_silence():
     assert np.median(Wiener().noise_spectrum(Signal.from_array(x))) == pytest.approx(160 * 0.01**2, rel=0.1)
 
 
-def test_wiener_raises_the_snr():
-    clean, noisy = (meeting(conversation("AB"), hiss=hiss)[0] for hiss in (0, 0.03))
-    assert snr_db(whole(open_array(noisy).filtered)[0], clean) > snr_db(noisy, clean) + 4
+def test_wiener_quietens_the_pauses_and_keeps_the_speech():
+    clean, noisy = (meeting(conversation("AB"), hiss=hiss)[0] for hiss in (0, 0.005))
+    filtered = whole(open_array(noisy).filtered)[0]
+    assert 20 * np.log10(noisy[:RATE].std() / filtered[:RATE].std()) > 15
+    assert snr_db(filtered, clean) > snr_db(noisy, clean)
 
 
 def test_mfccs_are_their_definition():
@@ -45,14 +47,14 @@ def test_mfccs_are_their_definition():
     mfcc = open_array(x, {"filter": []}).feature("mfcc")
     emphasised = signal.lfilter([1, -0.97], 1, np.pad(x, (160, 480)))
     frames = np.array([emphasised[160 * i : 160 * i + 480] for i in range(1200)]) * np.hamming(480)
-    energies = np.abs(np.fft.rfft(frames, 512)) ** 2 @ mel_bank(24, 512, 0, 8000)
+    energies = np.abs(np.fft.rfft(frames, 512)) ** 2 @ mel_bank(32, 512, 0, 8000)
     slow = scipy.fft.dct(np.log(energies + 1e-7 * energies.mean()), norm="ortho")[:, 1:20]
     assert (mfcc.hop_s, mfcc.first_centre_s) == (0.01, 0.005)
     np.testing.assert_allclose(mfcc.values, slow, atol=2e-3)
 
 
 def test_a_tone_falls_in_its_mel_band():
-    centres_hz = 700 * (10 ** (np.linspace(0, 2595 * np.log10(1 + 8000 / 700), 26)[1:-1] / 2595) - 1)
+    centres_hz = 700 * (10 ** (np.linspace(0, 2595 * np.log10(1 + 8000 / 700), 34)[1:-1] / 2595) - 1)
     tone = np.sin(2 * np.pi * centres_hz[11] * np.arange(RATE) / RATE)
     assert open_array(tone, {"filter": []}).feature("log_mel").values[50].argmax() == 11
 

@@ -99,8 +99,8 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
         ("streams: {xcorr: {}}", "line 2: streams.xcorr: this feature is not a vector per frame"),
         ("streams: {mfcc: {weight: 0.9}}", "line 2: streams: the weights sum to 1.05, not 1."),
         (
-            "features: {mfcc: {coefficients: 30}}",
-            "line 2: features.mfcc: 30 coefficients need more than log_mel's 24 bands",
+            "features: {mfcc: {coefficients: 40}}",
+            "line 2: features.mfcc: 40 coefficients need more than log_mel's 32 bands",
         ),
         ("detect: []", "line 2: detect: none of these detects speech."),
         ("beamform: [delay_and_sum]", "line 2: beamform: expected one beamformer, not a list."),

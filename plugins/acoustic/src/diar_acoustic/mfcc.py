@@ -25,7 +25,7 @@ class LogMel(FeatureExtractor):
     """The length of the Hamming window."""
     hop_s: float = Field(0.01, ge=0.001, le=0.25)
     """The time between frames."""
-    bands: int = Field(24, ge=2, le=128)
+    bands: int = Field(32, ge=2, le=128)
     """The number of bands."""
     low_hz: float = Field(0.0, ge=0)
     """The lower edge of the first band."""

@@ -25,7 +25,7 @@ class HybridVad(Detector):
 
     seed_level: float = Field(0.3, gt=0, lt=1)
     """The energy detector's threshold, in dB, from the quietest frames (0) to loud speech (1)."""
-    min_voicing: float = Field(0.37, ge=0, lt=1)
+    min_voicing: float = Field(0.4, ge=0, lt=1)
     """Speech lies near frames whose `voicing` reaches this. With 0, whispering counts, and so does rustling."""
     voicing_reach_s: float = Field(0.8, gt=0, le=60)
     """How near. The seed keeps to half of this."""
@@ -39,7 +39,7 @@ class HybridVad(Detector):
     """The HMM's shortest speech."""
     min_silence_s: float = Field(0.3, gt=0, le=60)
     """The HMM's shortest pause."""
-    bridge_s: float = Field(1.0, ge=0)
+    bridge_s: float = Field(1.1, ge=0)
     """In the end, shorter pauses than this become speech, as they are in reference labels."""
 
     def needs(self) -> tuple[str, ...]:

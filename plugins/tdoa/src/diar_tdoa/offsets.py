@@ -20,6 +20,7 @@ Doubles = NDArray[np.float64]
 HOP = 160
 PER_SECOND = RATE // HOP
 PARTS = 5  # of the common time, most of which must match
+CHANCE = 11.0  # over n frames, unrelated speech correlates under CHANCE/√n at its best lag
 LEAST_S = 5  # a shorter file gives no evidence either way
 STEADY_DB = 3.0  # nor does one whose loudness varies less
 
@@ -31,7 +32,7 @@ class StartOffsets(Aligner):
 
     min_offset_s: float = Field(0.03, ge=0)
     """A smaller offset is taken for the travel time of the sound, and left."""
-    min_correlation: float = Field(0.2, gt=0, lt=1)
+    min_correlation: float = Field(0.15, gt=0, lt=1)
     """Files share sound if their quick changes of loudness correlate this well in most of their common time."""
 
     def __call__(self, channels: Channels, run: Run) -> Channels:
@@ -89,11 +90,15 @@ def loudness(signal: Signal) -> Doubles:
 
 def quick_changes(level: Doubles) -> Doubles:
     """Syllables, without the slower rise and fall of turns, which unrelated recordings can share by chance."""
-    return (_mean_around(level, 3) - _mean_around(level, 31)).clip(-3, 3)
+    level = level.clip(np.percentile(level, 99) - 30)
+    return (_mean_around(level, 3) - _mean_around(level, 9)).clip(-1, 1)
 
 
 def best_lag(anchor: Doubles, other: Doubles) -> tuple[int, float]:
-    """The frame of `anchor` at which `other` starts, and their median correlation over parts of the common time."""
+    """The frame of `anchor` at which `other` starts, and their median correlation over parts of the common time.
+
+    The correlation is 0 if the best of so many lags could reach it by chance.
+    """
     n_fft = scipy.fft.next_fast_len(len(anchor) + len(other), real=True)
     matches = scipy.fft.irfft(scipy.fft.rfft(anchor, n_fft) * scipy.fft.rfft(other, n_fft).conj(), n_fft)
     least = min(len(anchor), len(other)) // 2  # common frames; fewer could be a shared jingle
@@ -102,7 +107,8 @@ def best_lag(anchor: Doubles, other: Doubles) -> tuple[int, float]:
     a, b = anchor[max(lag, 0) : lag + len(other)], other[max(-lag, 0) : len(anchor) - lag]
     parts = zip(np.array_split(a, PARTS), np.array_split(b, PARTS), strict=True)
     heard = [x @ y / np.sqrt((x @ x) * (y @ y)) for x, y in parts if min(x.std(), y.std()) > 0.01]
-    return lag, float(np.median(heard)) if heard else 0.0
+    correlation, both = float(np.median(heard)) if heard else 0.0, np.count_nonzero(np.abs(a * b) > 1e-6)
+    return lag, correlation if correlation * np.sqrt(both) > CHANCE else 0.0
 
 
 def take_turns(levels: list[Doubles]) -> bool:

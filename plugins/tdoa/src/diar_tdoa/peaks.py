@@ -7,10 +7,10 @@ from diarcore.numerics.jit import kernel
 
 Floats = NDArray[np.float32]
 
-MARGIN = 6  # lags on each side of a peak that its interpolation reads
+MARGIN = 16  # lags on each side of a peak that its interpolation reads
 LANES = 32  # the lags are searched in this many columns at once
 _OFFSETS = np.arange(MARGIN) + 0.5
-_HALFWAY = (np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * MARGIN + 2)) ** 2).astype(np.float32)
+_HALFWAY = (np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * MARGIN))).astype(np.float32)
 
 
 @kernel
