@@ -45,7 +45,6 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._report = report
         self._offers: dict[str, dict[str, tuple[str, Any]]] = {}
-        self.faults: list[str] = []
         loaders = _installed() | {name: partial(lambda given: given, given) for name, given in (extra or {}).items()}
         for name, load in sorted(loaders.items()):
             try:
@@ -64,8 +63,7 @@ class Registry:
 
     def _fault(self, what: str, error: BaseException) -> None:
         cause = str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
-        self.faults.append(f"{what}: {cause}")
-        self._report(self.faults[-1])
+        self._report(f"{what}: {cause}")
 
     @property
     def plugins(self) -> list[str]:
@@ -98,7 +96,8 @@ class Registry:
         def name_of(offered: Any) -> str:
             if not (isinstance(offered, type) and getattr(offered, "hook", None) == kind.hook):
                 raise PluginError(f"{offered!r} is not a {kind.kind} class")
-            if missing := [*getattr(offered, "__abstractmethods__", ()), *["name"] * (not hasattr(offered, "name"))]:
+            unset = [name for name in sorted(kind.__class_vars__) if not hasattr(offered, name)]
+            if missing := [*getattr(offered, "__abstractmethods__", ()), *unset]:
                 raise PluginError(f"{offered.__name__} does not define {' or '.join(missing)}")
             return offered.name  # type: ignore[attr-defined]
 

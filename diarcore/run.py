@@ -16,7 +16,7 @@ from diarcore.audio.recording import Channels, Recording
 from diarcore.audio.signal import Signal
 from diarcore.clusters import StreamFrames
 from diarcore.components import Component, Detector
-from diarcore.errors import InputError, RecipeError, UsageError, suggest
+from diarcore.errors import DiarError, InputError, RecipeError, UsageError, suggest
 from diarcore.pairs import Pairs
 from diarcore.recipe.schema import Recipe
 from diarcore.timeline import Region
@@ -67,9 +67,12 @@ class Run:
 
         def align() -> Channels:
             with self.step("read"):
-                decoded = [channel for source in self.map(decode, self.recording.sources) for channel in source]
-            channels = Channels(Signal(tuple(track for _, track in decoded)), tuple(mic for mic, _ in decoded))
-            return self.chain(self.recipe.align, channels)
+                files = list(self.map(decode, self.recording.sources))
+            for file in files:
+                if file.damaged_packets:
+                    self.note(f"{file.microphones[0].file}: skipped {file.damaged_packets} damaged packet(s).")
+            signal = Signal(tuple(track for file in files for track in file.tracks))
+            return self.chain(self.recipe.align, Channels(signal, tuple(m for file in files for m in file.microphones)))
 
         return self._once("align", align)
 
@@ -82,7 +85,15 @@ class Run:
         """The selected pairs; none with one microphone, all if the recipe has no selector."""
         if self.channels.signal.n_channels == 1:
             return Pairs(np.empty((0, 2), np.intp), np.empty(0))
-        return self._once("pairs", lambda: self.chain(self.recipe.pairs, self.feature("xcorr")))
+
+        def select() -> Pairs:
+            pairs: Pairs = self.feature("xcorr")
+            for selector in self.recipe.pairs:
+                if not len(pairs := self.chain([selector], pairs)):
+                    raise DiarError(f"{self.recording.id}: the pair selector {selector.name} chose no pair.")
+            return pairs
+
+        return self._once("pairs", select)
 
     @property
     def enhanced(self) -> Signal:
@@ -114,6 +125,9 @@ class Run:
             if not usable:
                 raise InputError(f"{self.recording.id}: {have.lower()}, so no {missing}, and there is no other stream.")
             self.note(f"{have}, so no {missing}: running on {' and '.join(usable).upper()} alone.")
+        for name in usable:
+            if not np.isfinite(self.feature(name).values).all():
+                raise DiarError(f"{self.recording.id}: the stream {name} has NaN or infinite values.")
         total, options = sum(usable.values()), self.recipe.streams
         return [
             StreamFrames(name, self.feature(name), weight / total, **options[name].model_dump(exclude={"weight"}))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.fft
+import soundfile
 from diarcore._bundled.diar_acoustic.mfcc import mel_bank
 from diarcore._bundled.diar_acoustic.wiener import Wiener
 from scipy import ndimage, signal
@@ -10,7 +11,7 @@ from scipy import ndimage, signal
 from diarcore.audio.signal import Signal
 from diarcore.numerics.stft import hann
 from diarcore.timeline import Spans, Turn
-from synthetic import RATE, babble, conversation, meeting, noise, open_array, snr_db, whole
+from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array, snr_db, whole
 
 
 def test_wiener_is_its_definition_across_blocks():
@@ -95,3 +96,12 @@ def test_speech_with_no_pause_is_all_speech():
 @pytest.mark.parametrize("x", [np.zeros(5 * RATE), noise(20), 0.1 * signal.sawtooth(np.arange(9 * RATE) * 0.05)])
 def test_silence_steady_noise_and_hum_hold_no_speech(x):
     assert len(speech_in(x)) == 0
+
+
+@needs_shared
+@pytest.mark.parametrize("change", [lambda x: x + 0.05, lambda x: np.pad(x, (0, 5 * RATE))], ids=["dc", "zeros"])
+@pytest.mark.parametrize("name", ["trn04", "trn05", "trn07"])
+def test_a_dc_offset_or_digital_silence_leaves_real_speech_where_it_was(name, change):
+    x = soundfile.read(SHARED / "real" / name / f"{name}.flac")[0]
+    before, after = speech_in(x), speech_in(change(x))
+    assert ((before - after) | (after - before)).duration_s < 1.5

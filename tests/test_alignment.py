@@ -7,7 +7,7 @@ import soundfile
 import diarcore
 from diarcore.errors import InputError
 from diarcore.timeline import Spans
-from synthetic import RATE, conversation, meeting, noise, open_array
+from synthetic import RATE, SHARED, conversation, meeting, needs_shared, noise, open_array
 
 TURNS = conversation()
 LAGS = {"A": (0, 8), "B": (16, 4)}
@@ -53,7 +53,9 @@ def test_tracks_that_take_turns_are_one_meeting_and_no_speech_is_lost(tmp_path, 
     mix, times_s = meeting(turns, hiss=0)[0], np.arange(int(46.5 * RATE)) / RATE
     own = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
     result = diarcore.diarize(folder_of(tmp_path, *(mix * mask + noise(46.5, n, hiss) for n, mask in enumerate(own))))
-    assert diarcore.score(turns, result.turns, collar_s=0.25).der < 2
+    found = diarcore.score(turns, result.turns, collar_s=0.25)
+    assert found.missed + found.false_alarm < 2
+    assert [microphone.offset_s for microphone in result.microphones] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("jingle_s", [0, 8])
@@ -62,3 +64,15 @@ def test_unrelated_files_are_refused_even_with_a_common_jingle(tmp_path, jingle_
     second[: jingle_s * RATE] = first[: jingle_s * RATE]
     with pytest.raises(InputError, match=r"(?s)not one meeting.*diar recipe .*a\.wav .*b\.wav"):
         diarcore.diarize(folder_of(tmp_path, first, second))
+
+
+@needs_shared
+def test_short_real_clips_do_not_match_by_chance():
+    with pytest.raises(InputError, match="not one meeting"):
+        diarcore.diarize(SHARED / "arrays" / "respeaker")
+
+
+def test_an_offset_just_past_the_delay_search_is_corrected(tmp_path):
+    a, b = meeting(TURNS, LAGS)
+    _, late = diarcore.open_run(folder_of(tmp_path, a, b[int(0.032 * RATE) :])).channels.used
+    assert late.offset_s == pytest.approx(0.032, abs=0.01)

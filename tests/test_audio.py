@@ -71,6 +71,23 @@ def test_every_stream_of_a_container_is_read(tmp_path):
     np.testing.assert_array_equal(whole(channels_of(tmp_path / "two.mka").signal), tracks)
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [(".opus", "libopus"), (".mp3", "libmp3lame")])
+def test_files_joined_end_to_end_are_read_whole(tmp_path, suffix, codec):
+    parts = [tmp_path / f"{n}{suffix}" for n in range(2)]
+    for part in parts:
+        encode(part, codec, babble(5))
+    (tmp_path / f"both{suffix}").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert channels_of(tmp_path / f"both{suffix}").signal.duration_s == pytest.approx(10, abs=0.3)
+
+
+def test_a_wav_whose_recorder_never_wrote_its_length_is_read(tmp_path):
+    soundfile.write(tmp_path / "a.wav", noise(3), RATE)
+    content = bytearray((tmp_path / "a.wav").read_bytes())
+    content[4:8] = content[40:44] = bytes(4)
+    (tmp_path / "a.wav").write_bytes(content)
+    np.testing.assert_allclose(whole(channels_of(tmp_path / "a.wav").signal)[0], noise(3), atol=1e-4)
+
+
 @needs_shared
 @pytest.mark.parametrize("name", ["123_2pcle_shn", "123_1pcbe_shn", "123_2alaw"])
 def test_sphere_gives_the_samples_of_its_wav(name):

@@ -101,6 +101,8 @@ def test_beamform_writes_one_channel_of_the_inputs_length(diar, room, tmp_path):
     np.testing.assert_allclose(samples, diarcore.beamform(room), atol=1e-4)
     assert (tmp_path / "enhanced.wav").read_bytes() == (tmp_path / "diar-out" / "room.wav").read_bytes()
     assert "one of the inputs" in diar("beamform", "diar-out/room.wav", status=1).stderr
+    assert "pass for a microphone" in diar("beamform", room, "--out", room, status=2).stderr
+    assert "ends in .wav" in diar("beamform", room, "--out", "enhanced.flac", status=2).stderr
 
 
 def test_delays_are_written_with_their_units(diar, room, tmp_path):

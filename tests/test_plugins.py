@@ -110,6 +110,34 @@ def test_a_distance_sees_purified_training_frames_and_its_sign_stops_the_merging
     assert sizes[-1] == pytest.approx(0.6 * 3000, abs=2)
 
 
+def test_a_component_that_gives_nonsense_is_named():
+    class Nothing(kinds.PairSelector):
+        name = "nothing"
+
+        def __call__(self, candidates, run):
+            return candidates.select(candidates.xcorr > 1)
+
+    class Infinite(kinds.FeatureExtractor):
+        name = "infinite"
+
+        def __call__(self, run):
+            return Frames(np.full((9, 1), -np.inf, np.float32), 0.01, 0)
+
+    class Undefined(kinds.Distance):
+        name = "undefined"
+
+        def __call__(self, a, b):
+            return np.nan
+
+    for component, settings in [
+        (Nothing, {"pairs": "nothing"}),
+        (Infinite, {"streams.infinite": {}}),
+        (Undefined, {"cluster.distance": "undefined"}),
+    ]:
+        with pytest.raises(diarcore.DiarError, match=component.name):
+            finish(run_with([component], settings))
+
+
 def test_a_missing_feature_is_found_before_any_audio_is_opened():
     class Needy(kinds.Detector):
         name = "needy"
@@ -142,6 +170,7 @@ def test_two_components_of_one_name_are_an_error_that_names_both():
         (SimpleNamespace(diar_filters=hookimpl(lambda: 1 / 0)), "ZeroDivisionError"),
         (SimpleNamespace(diar_filters=hookimpl(lambda: [int])), "is not a filter"),
         (SimpleNamespace(diar_filters=hookimpl(lambda: [kinds.Filter])), "does not define __call__ or name"),
+        (SimpleNamespace(diar_writers=hookimpl(lambda: [kinds.Writer])), "or suffix"),
         (SimpleNamespace(DIAR_API=99), "needs hook API 99"),
     ],
 )

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from diarcore import load_recipe
@@ -67,7 +68,7 @@ def test_settings_apply_in_order_from_text_or_a_mapping():
     mapping = load_recipe("rt09_baseline", {"pairs": "xcorr_pairs", "pairs.count": 3, "features.mfcc.coefficients": 12})
     assert text == mapping
     assert (text.pairs[0].count, text.features["mfcc"].coefficients) == (3, 12)
-    assert load_recipe(text, {"pairs.count": 5}).pairs[0].count == 5
+    assert load_recipe(text, {"pairs.count": np.int64(5)}).pairs[0].count == 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -102,6 +103,7 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
             "features: {mfcc: {coefficients: 40}}",
             "line 2: features.mfcc: 40 coefficients need more than log_mel's 32 bands",
         ),
+        ("features: {energy: xcorr}", "line 2: features.energy: xcorr gives Pairs, not Frames."),
         ("detect: []", "line 2: detect: none of these detects speech."),
         ("beamform: [delay_and_sum]", "line 2: beamform: expected one beamformer, not a list."),
         ("align: {dead_db: 3}", "line 2: align.dead_db: say which of usable_channels, start_offsets"),

@@ -1,6 +1,9 @@
 """From a file or an array to tracks at the run's rate. The decoded samples decide the length, not the header."""
 
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,21 +15,51 @@ from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
 BLOCK = 1 << 17
-FFMPEG_SUFFIXES = {".aac", ".ac3", ".amr", ".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".wma", ".wv"}
-FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv"}
-AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".rf64", ".sph", ".w64", ".wav"}
-AUDIO_SUFFIXES |= {".flac", ".oga", ".ogg", ".opus"}
+# libsndfile is the faster, but it trusts an MP3's header and reads only the first stream of an Ogg file.
+FFMPEG_SUFFIXES = {
+    ".aac",
+    ".ac3",
+    ".amr",
+    ".m4a",
+    ".m4b",
+    ".mka",
+    ".mp2",
+    ".mp3",
+    ".oga",
+    ".ogg",
+    ".opus",
+    ".wma",
+    ".wv",
+}
+FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
+AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".rf64", ".sph", ".w64", ".wav"}
 
 Piece = tuple[int, int, Samples]  # stream, rate, (n_samples, n_channels)
 
 
-def decode(source: Path | ArrayAudio) -> list[tuple[Microphone, Spool]]:
+@dataclass(frozen=True)
+class Decoded:
+    microphones: list[Microphone]
+    tracks: list[Spool]
+    damaged_packets: int  # that were skipped
+
+
+def decode(source: Path | ArrayAudio) -> Decoded:
     """Every channel of every audio stream."""
+    where = "array" if isinstance(source, ArrayAudio) else str(source)
+    tracks: list[Spool] = []
+    damaged: list[Exception] = []
     if isinstance(source, ArrayAudio):
-        name, spools = "array", _spool(_from_array(source), "the array")
+        tracks = _spool(_from_array(source), where)
     else:
-        name, spools = source.name, _spool(_from_file(source), str(source))
-    return [(Microphone(name, i if len(spools) > 1 else None), spool) for i, spool in enumerate(spools, 1)]
+        if source.suffix.lower() not in FFMPEG_SUFFIXES:
+            with suppress(soundfile.LibsndfileError, TypeError):  # TypeError: a headerless .raw file
+                tracks = _spool(_from_soundfile(source), where)
+        tracks = tracks or _spool(_from_ffmpeg(source, damaged), where)
+    if not tracks:
+        raise InputError(f"{where}: it holds no audio samples{' that can be decoded' if damaged else ''}.")
+    channels = range(1, len(tracks) + 1) if len(tracks) > 1 else [None]
+    return Decoded([Microphone(Path(where).name, channel) for channel in channels], tracks, len(damaged))
 
 
 def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
@@ -47,8 +80,6 @@ def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
         append(stream, resamplers[stream].resample_chunk(samples) if stream in resamplers else samples)
     for stream, resampler in resamplers.items():
         append(stream, resampler.resample_chunk(np.empty((0, len(streams[stream])), np.float32), last=True))
-    if not streams:
-        raise InputError(f"{name}: it holds no audio samples.")
     return [spool for stream in sorted(streams) for spool in streams[stream]]
 
 
@@ -59,25 +90,13 @@ def _from_array(audio: ArrayAudio) -> Iterator[Piece]:
         yield 0, audio.rate, np.ascontiguousarray(audio.samples[:, block.start : block.stop].T / full_scale, np.float32)
 
 
-def _from_file(path: Path) -> Iterator[Piece]:
-    if path.suffix.lower() in FFMPEG_SUFFIXES:
-        return _from_ffmpeg(path)
-    try:
-        return _from_soundfile(soundfile.SoundFile(path), path)
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: a headerless .raw file
-        return _from_ffmpeg(path)
+def _from_soundfile(path: Path) -> Iterator[Piece]:
+    with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+        while len(samples := file.read(BLOCK, dtype="float32", always_2d=True)):
+            yield 0, file.samplerate, samples
 
 
-def _from_soundfile(file: soundfile.SoundFile, path: Path) -> Iterator[Piece]:
-    with file:
-        try:
-            while len(samples := file.read(BLOCK, dtype="float32", always_2d=True)):
-                yield 0, file.samplerate, samples
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"{path}: the audio is damaged ({error.error_string})") from error
-
-
-def _from_ffmpeg(path: Path) -> Iterator[Piece]:
+def _from_ffmpeg(path: Path, damaged: list[Exception]) -> Iterator[Piece]:
     import av  # slow to import, and most runs do without it
 
     try:
@@ -93,10 +112,15 @@ def _from_ffmpeg(path: Path) -> Iterator[Piece]:
                     yield stream, frame.sample_rate, frame.to_ndarray().reshape(frame.samples, -1)  # type: ignore[misc]
 
             for packet in container.demux(*container.streams.audio):
-                for decoded in packet.decode():
+                try:
+                    frames = packet.decode()
+                except av.InvalidDataError as error:
+                    damaged.append(error)
+                    continue
+                for decoded in frames:
                     assert isinstance(decoded, av.AudioFrame)
                     yield from convert(packet.stream.index, decoded)
             for stream in converters:
                 yield from convert(stream, None)
-    except av.FFmpegError as error:
-        raise InputError(f"{path}: cannot be read as audio ({error.strerror}).") from error
+    except (av.FFmpegError, ValueError) as error:  # ValueError: the format changes within a stream
+        raise InputError(f"{path}: cannot be read as audio ({getattr(error, 'strerror', error)}).") from error

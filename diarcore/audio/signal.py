@@ -60,14 +60,16 @@ class Spool(Track):
 
 
 class Moved(Track):
-    """Another track, started `delay` samples later and multiplied by `gain`."""
+    """Another track, started `delay` samples later, less `offset`, and multiplied by `gain`."""
 
-    def __init__(self, source: Track, *, delay: int = 0, gain: float = 1.0) -> None:
-        self.source, self.delay, self.gain = source, delay, gain
+    def __init__(self, source: Track, *, delay: int = 0, offset: float = 0.0, gain: float = 1.0) -> None:
+        self.source, self.delay, self.offset, self.gain = source, delay, offset, gain
         self.n_samples = max(source.n_samples + delay, 0)
 
     def fill(self, out: Samples, start: int) -> None:
         self.source.read_into(out, start - self.delay)
+        if self.offset:
+            out[max(self.delay - start, 0) :] -= self.offset
         out *= self.gain
 
 

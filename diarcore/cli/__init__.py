@@ -64,5 +64,10 @@ def main() -> None:
     except DiarError as error:
         report(error)
         sys.exit(error.exit_status)
+    except OSError as error:
+        report(DiarError(f"{error.filename}: {error.strerror}." if error.filename else str(error)))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         gc.freeze()  # or the exit would search them all once more

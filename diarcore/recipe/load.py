@@ -26,13 +26,15 @@ def load_recipe(
     """`recipe` is a YAML file, a shipped recipe's name with or without .yaml, or a recipe to change."""
     registry = registry or Registry()
     if isinstance(recipe, Recipe):
+        if not settings:
+            return recipe
         tree = parse(recipe.to_yaml(), "the recipe", Path(), lines=False)
     else:
         tree = _read(find_recipe(str(recipe), registry), registry, ())
     for change in _changes(settings):
         tree = tree.holding(merge(tree, change).value)
     built = _with_features(build_options(Recipe, tree, "", registry), tree, registry)
-    _check(built, tree)
+    _check(built, tree, registry)
     return built
 
 
@@ -93,7 +95,7 @@ def _changes(settings: Settings) -> Iterable[Node]:
         changes = [(key, yaml.safe_dump(to_data(value)), "settings") for key, value in settings.items()]
     else:
         changes = []
-        for setting in settings:
+        for setting in [settings] if isinstance(settings, str) else settings:
             key, equals, text = setting.partition("=")
             if not (key.strip() and equals and text.strip()):
                 raise RecipeError(f"--set {setting}: expected KEY=VALUE, such as pairs.count=3.")
@@ -138,7 +140,7 @@ def _with_features(recipe: Recipe, tree: Node, registry: Registry) -> Recipe:
     return recipe.model_copy(update={"features": dict(sorted(features.items()))})
 
 
-def _check(recipe: Recipe, tree: Node) -> None:
+def _check(recipe: Recipe, tree: Node, registry: Registry) -> None:
     """What no single option can know."""
 
     def refuse(key: str, problem: str) -> RecipeError:
@@ -149,6 +151,10 @@ def _check(recipe: Recipe, tree: Node) -> None:
             component.check(recipe)
         except ValueError as error:
             raise refuse(key, f"{error}.") from error
+    for name, feature in recipe.features.items():
+        usual = registry.components(FeatureExtractor).get(name, feature).gives
+        if not issubclass(feature.gives, usual):
+            raise refuse(f"features.{name}", f"{feature.name} gives {feature.gives.__name__}, not {usual.__name__}.")
     if not any("speech" in detector.labels for detector in recipe.detect):
         raise refuse("detect", "none of these detects speech. Add one that does, such as hybrid_vad.")
     if recipe.cluster.uses_streams and not recipe.streams:

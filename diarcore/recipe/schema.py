@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import yaml
 from pydantic import Field
 from pydantic_core import to_jsonable_python
@@ -77,6 +78,8 @@ def to_data(value: object) -> Any:
     if isinstance(value, Options):
         use = {"use": value.name} if isinstance(value, Component) else {}
         return use | {name: to_data(item) for name, item in value}
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
     if isinstance(value, dict):
         return {key: to_data(item) for key, item in value.items()}
     return [to_data(item) for item in value] if isinstance(value, tuple | list) else to_jsonable_python(value)

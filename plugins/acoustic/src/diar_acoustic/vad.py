@@ -48,7 +48,8 @@ class HybridVad(Detector):
     def __call__(self, run: Run) -> list[Region]:
         energy: Frames = run.feature("energy")
         level, hop_s = energy.values[:, 0], energy.hop_s
-        quiet = np.percentile(level, 5)
+        heard = _heard(level)
+        quiet = np.percentile(level[heard], 5)
         periodic = run.feature("voicing").at(energy.centres_s)[:, 0] >= self.min_voicing
         voiced = _lasting(periodic & (level > quiet + LEAST_CONTRAST_DB), round(LEAST_VOICED_S / hop_s))
         if not voiced.any():
@@ -56,13 +57,13 @@ class HybridVad(Detector):
         reach = round(self.voicing_reach_s / hop_s)
         loud = level > quiet + self.seed_level * (np.percentile(level[voiced], 75) - quiet)
         evidence = np.where(loud & _near(voiced, reach // 2), 1.0, -1.0)
-        speech, possible = self._decode(evidence, hop_s), _near(voiced, reach)
+        speech, possible = self._decode(evidence, hop_s), _near(voiced, reach) & heard
         features = np.column_stack([level, run.feature("mfcc").at(energy.centres_s)])
-        data = moments((features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6))
+        data = moments((features - features[heard].mean(axis=0)) / (features[heard].std(axis=0) + 1e-6))
         for _ in range(self.iterations):
-            if speech.all() or not speech.any():
+            if speech[heard].all() or not speech[heard].any():
                 break
-            classes = (speech, self.speech_gaussians), (~speech, self.silence_gaussians)
+            classes = (speech & heard, self.speech_gaussians), (~speech & heard, self.silence_gaussians)
             spoken, silent = run.map(lambda each: _fit(data, *each).log_likelihoods(data), classes, progress=False)
             evidence = np.where(possible, (spoken - silent).clip(-MOST_EVIDENCE, MOST_EVIDENCE), -MOST_EVIDENCE)
             speech = self._decode(evidence, hop_s)
@@ -85,6 +86,12 @@ class HybridVad(Detector):
 def _fit(data: NDArray[np.float32], mask: Mask, n_gaussians: int) -> Gmm:
     which = np.flatnonzero(mask)
     return Gmm.fit(data[which[:: 1 + len(which) // MOST_TRAINING_FRAMES]], n_gaussians, floor=0.01)
+
+
+def _heard(level: NDArray[np.float32]) -> Mask:
+    """Not digital silence, in which the level stands still, and which would pass for the room's noise."""
+    heard = ~_near(_lasting(np.abs(np.diff(level, prepend=np.inf)) < 1e-4, 5), 3)
+    return heard if heard.any() else ~heard
 
 
 def _lasting(mask: Mask, frames: int) -> Mask:

@@ -6,6 +6,7 @@ import numpy as np
 
 from diarcore.clusters import Cluster
 from diarcore.components import Distance
+from diarcore.errors import DiarError
 from diarcore.run import Run
 
 from .speech import Labels, Mask
@@ -27,6 +28,8 @@ class DistanceTable:
         while True:
             values = self._run.map(lambda pair: self._distance(*map(clusters.__getitem__, pair)), due, progress=False)
             self._values.update(zip(due, values, strict=True))
+            if np.isnan([self._values[pair] for pair in due]).any():
+                raise DiarError(f"{self._run.recording.id}: the distance {self._distance.name} gave NaN.")
             fresh.update(due)
             best = max(pairs, key=self._values.__getitem__)
             if best not in fresh:

@@ -68,7 +68,11 @@ def _export(
     from diarcore.errors import UsageError
 
     checked = load_recipe(recipe, settings or (), registry=registry())
-    to_file = bool(out.suffix) and suffix.endswith(out.suffix.lower()) and not out.is_dir()
+    to_file = out.suffix[1:].isalpha() and not out.is_dir()
+    if to_file and not suffix.endswith(out.suffix.lower()):
+        raise UsageError(f"{out}: give --out a folder, or a file whose name ends in .{suffix.rpartition('.')[2]}.")
+    if suffix == ".wav" and (out.parent if to_file else out).resolve() in {path.resolve() for path in inputs}:
+        raise UsageError(f"{out}: in the input's folder, the result would pass for a microphone. Choose another --out.")
     if to_file and len(inputs) > 1:
         raise UsageError(f"{out} is one file, and there are {len(inputs)} recordings. Give --out a folder.")
     batch = Batch(inputs, out.parent if to_file else out)

@@ -12,6 +12,7 @@ from pydantic import Field
 from diarcore.audio.recording import Channels
 from diarcore.audio.signal import RATE, Moved, Signal, blocks
 from diarcore.components import Aligner
+from diarcore.defaults import DEFAULT_RECIPE
 from diarcore.errors import InputError
 from diarcore.run import Run
 
@@ -30,8 +31,8 @@ class StartOffsets(Aligner):
 
     name = "start_offsets"
 
-    min_offset_s: float = Field(0.03, ge=0)
-    """A smaller offset is taken for the travel time of the sound, and left."""
+    min_offset_s: float = Field(0.02, ge=0)
+    """An offset no larger is taken for the travel time of the sound, and left."""
     min_correlation: float = Field(0.15, gt=0, lt=1)
     """Files share sound if their quick changes of loudness correlate this well in most of their common time."""
 
@@ -49,7 +50,7 @@ class StartOffsets(Aligner):
             raise InputError(
                 f"{run.recording.id}: {first} and {second} neither share their sound nor take turns, so they are not "
                 f"one meeting. To treat the files one by one, name them in place of the folder:\n"
-                f"  diar recipe RECIPE {paths}\n"
+                f"  diar recipe {DEFAULT_RECIPE} {paths}\n"
                 "If they are one meeting and start together, add --set align=usable_channels"
             )
         starts = {file: start - min(group.values()) for group in groups for file, start in group.items()}
@@ -119,7 +120,7 @@ def take_turns(levels: list[Doubles]) -> bool:
     smooth = [_mean_around(level, 31)[: min(lengths)] for level in levels]
     loud = np.array([level > np.mean(np.percentile(level, [5, 99.5])) for level in smooth], np.float64)
     pairs, shares = np.triu_indices(len(loud), 1), loud.mean(axis=1)
-    return bool((loud @ loud.T)[pairs].sum() / loud.shape[1] <= 0.7 * np.outer(shares, shares)[pairs].sum())
+    return bool((loud @ loud.T)[pairs].sum() / loud.shape[1] <= 0.5 * np.outer(shares, shares)[pairs].sum())
 
 
 def _varies(level: Doubles) -> bool:

@@ -1,11 +1,13 @@
 """Channels that add nothing, or would cancel another."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from diarcore.audio.recording import Channels
-from diarcore.audio.signal import blocks
+from diarcore.audio.signal import Moved, Signal, Track, blocks
 from diarcore.components import Aligner
 from diarcore.run import Run
 
@@ -13,7 +15,7 @@ BLOCK = 1 << 15
 
 
 class UsableChannels(Aligner):
-    """Leaves out channels that are dead, or that repeat another with either sign."""
+    """Leaves out channels that are dead, or that repeat another with either sign, and takes any DC offset out."""
 
     name = "usable_channels"
 
@@ -24,14 +26,14 @@ class UsableChannels(Aligner):
 
     def __call__(self, channels: Channels, run: Run) -> Channels:
         signal = channels.signal
-        if signal.n_channels == 1:
-            return channels
 
-        def inner_products(samples: range) -> NDArray[np.float64]:
-            change = np.diff(signal.read(samples.start, samples.stop))  # so that offsets and rumble do not count
-            return (change @ change.T).astype(np.float64)
+        def measure(samples: range) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+            block = signal.read(samples.start, samples.stop)
+            change = np.diff(block)  # so that offsets and rumble do not count
+            return change @ change.T, block.sum(axis=1)
 
-        gram = sum(run.map(inner_products, blocks(signal.n_samples, BLOCK)), np.zeros((signal.n_channels,) * 2))
+        grams, sums = zip(*run.map(measure, blocks(signal.n_samples, BLOCK)), strict=True)
+        gram, totals = np.array(grams, np.float64).sum(axis=0), np.array(sums, np.float64).sum(axis=0)
         energy = gram.diagonal()
         alive = np.flatnonzero(energy > energy.max() * 10 ** (-self.dead_db / 10)).tolist() or [0]
         reasons = {channel: "dead" for channel in range(signal.n_channels) if channel not in alive}
@@ -44,4 +46,11 @@ class UsableChannels(Aligner):
                     )
         for channel, reason in sorted(reasons.items()):
             run.note(f"Left out {channels.used[channel].name}: {reason}.")
-        return channels.without(reasons)
+        tracks = tuple(map(_centred, signal.tracks, totals, energy))
+        return replace(channels, signal=Signal(tracks)).without(reasons)
+
+
+def _centred(track: Track, total: float, energy: float) -> Track:
+    """Without its DC offset, unless that is over 30 dB under its sound."""
+    mean = float(total / max(track.n_samples, 1))
+    return Moved(track, offset=mean) if track.n_samples * mean**2 > 1e-3 * energy else track
