@@ -34,7 +34,7 @@ class Agglomerative(Clusterer):
     frame_step: int = Field(2, ge=1, le=10)
     """Use one frame in this many. Neighbours overlap, so they add more time than information."""
     rescore_after: float = Field(0.1, ge=0, le=1)
-    """A pair keeps its distance until this share of either cluster's frames has changed. A merge is always rescored."""
+    """An alike pair keeps its distance until this share of either cluster's frames has changed."""
     distance: Distance = by_name("delta_bic")
     """Says which two clusters to merge, and when to stop."""
     segmenter: Segmenter = by_name("viterbi")
@@ -58,7 +58,7 @@ class Agglomerative(Clusterer):
             if alike <= 0 and len(parts.clusters) <= max_speakers:
                 break
             parts.merge(a, b)
-            table.forget(a)
+            table.merge(a, b)
             parts.resegment(self.segmenter, self.rounds, min_speakers)
             run.progress(1 - (len(parts.clusters) - 1) / count)
         return parts.diarization()

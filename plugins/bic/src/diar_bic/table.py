@@ -13,7 +13,10 @@ from .speech import Labels, Mask
 
 
 class DistanceTable:
-    """A pair keeps its distance until a share `rescore_after` of either cluster's frames has changed."""
+    """An alike pair is scored again once a share `rescore_after` of either cluster's frames has changed.
+
+    An unlike pair waits until no alike pair is left.
+    """
 
     def __init__(self, run: Run, distance: Distance, rescore_after: float) -> None:
         self._run, self._distance, self._rescore_after = run, distance, rescore_after
@@ -24,7 +27,7 @@ class DistanceTable:
         """Two ids and their distance. That one is always fresh, and it is negative only if all are, freshly."""
         changed = {id for id in clusters if self._renew(id, labels == id)}
         pairs = list(itertools.combinations(clusters, 2))
-        due, fresh = [pair for pair in pairs if changed.intersection(pair)], set()
+        due, fresh = [pair for pair in pairs if changed.intersection(pair) and self._values.get(pair, 1) > 0], set()
         while True:
             values = self._run.map(lambda pair: self._distance(*map(clusters.__getitem__, pair)), due, progress=False)
             self._values.update(zip(due, values, strict=True))
@@ -39,9 +42,13 @@ class DistanceTable:
             else:
                 return *best, self._values[best]
 
-    def forget(self, id: int) -> None:
-        """The cluster's model has changed, whatever its frames did."""
-        del self._scored_on[id]
+    def merge(self, a: int, b: int) -> None:
+        """Cluster a has taken in b, and until it is scored it is as like any other as either of them was."""
+        del self._scored_on[a]
+        for pair in self._values:
+            if a in pair and b not in pair:
+                other = sum(pair) - a
+                self._values[pair] = max(self._values[pair], self._values[min(b, other), max(b, other)])
 
     def _renew(self, id: int, own: Mask) -> bool:
         old = self._scored_on.get(id)

@@ -9,7 +9,7 @@ Floats = NDArray[np.float32]
 
 MARGIN = 16  # lags on each side of a peak that its interpolation reads
 LANES = 32  # the lags are searched in this many columns at once
-_OFFSETS = np.arange(MARGIN) + 0.5
+_OFFSETS = np.arange(-MARGIN, MARGIN) + 0.5
 _HALFWAY = (np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * MARGIN))).astype(np.float32)
 
 
@@ -82,9 +82,10 @@ def _insert(heights: Floats, places: Floats, height: float, place: float) -> Non
 def _refine(curve: Floats, i: int) -> tuple[float, float]:
     """A peak's offset from sample i, and its height: a parabola through the curve sampled twice as finely."""
     left = right = np.float32(0)
-    for k in range(MARGIN):
-        left += _HALFWAY[k] * (curve[i - 1 - k] + curve[i + k])
-        right += _HALFWAY[k] * (curve[i - k] + curve[i + 1 + k])
+    around = curve[i - MARGIN :]
+    for k in range(2 * MARGIN):
+        left += _HALFWAY[k] * around[k]
+        right += _HALFWAY[k] * around[k + 1]
     centre, a, b, c = 0.0, left, curve[i], right
     if left > b and left >= right:
         centre, a, b, c = -0.5, curve[i - 1], left, b
