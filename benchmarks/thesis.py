@@ -16,6 +16,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import soundfile
+
 from diarcore import Result, read_rttm
 
 KIT = Path(__file__).resolve().parents[2] / "shared"
@@ -75,6 +77,13 @@ def real(scratch, _):
         row(prefix or "all", *rates(sum((t for name, t in tallies.items() if name.startswith(prefix)), Counter())))
     target("ES2002a DER", rates(tallies["ES2002a"])[0], 18)
     target("ES2002a SER", rates(tallies["ES2002a"])[1], 10)
+
+    # Agglomeration is chaotic: show how far moving the frames by a few milliseconds moves the result.
+    samples, rate = soundfile.read(KIT / "data/real/ES2002a/ES2002a.flac")
+    for cut in range(20, 160, 20):
+        soundfile.write(scratch / "ES2002a.wav", samples[cut:], rate)
+        run(DIAR, "recipe", MAIN, scratch / "ES2002a.wav", "--out", scratch)
+        row(f"ES2002a less its first {cut} samples", *rates(tally(KIT / "data/real/ES2002a.rttm", scratch)))
 
     arrays = [KIT / "data/arrays/av16_3", *sorted((KIT / "data/arrays/respeaker").iterdir())]
     run(DIAR, "recipe", MAIN, *arrays, "--out", scratch)

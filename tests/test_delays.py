@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from diarcore._bundled.diar_tdoa.gcc import block_peaks
 from diarcore._bundled.diar_tdoa.peaks import best_peaks
 from diarcore._bundled.diar_tdoa.smoothing import Smoothing, best_path
 
@@ -71,12 +70,12 @@ def test_peaks_are_those_of_the_finely_sampled_curve():
         assert (lag, height) == (pytest.approx(nearest / 64 - 200, abs=0.05), pytest.approx(fine[nearest], rel=0.02))
 
 
-def test_a_blocks_peak_is_that_of_the_long_window():
+def test_xcorr_is_the_long_windows_peak():
     x = noise(1)
     block = np.stack([x, delayed(x, 7.4) + noise(1, 1), delayed(x, -30) + noise(1, 2, 0.2)])
     pairs = np.array([[0, 1], [0, 2], [1, 2]])
     slow = [long_window_gcc(block[a], block[b])[1] for a, b in pairs]
-    np.testing.assert_allclose(block_peaks(block, pairs, 480), slow, atol=0.03)
+    np.testing.assert_allclose(open_array(block, RAW).feature("xcorr").xcorr, slow, atol=0.03)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -71,10 +71,10 @@ def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
             spool.append(channel)
 
     for stream, rate, samples in pieces:
-        if not np.isfinite(samples).all():
+        if samples.dtype.kind == "f" and not np.isfinite(samples).all():
             raise InputError(f"{name}: some samples are NaN or infinite. Export the audio again.")
         if stream not in streams:
-            streams[stream] = [Spool() for _ in samples.T]
+            streams[stream] = [Spool(samples.dtype) for _ in samples.T]
             if rate != RATE:
                 resamplers[stream] = soxr.ResampleStream(rate, RATE, samples.shape[1])
         append(stream, resamplers[stream].resample_chunk(samples) if stream in resamplers else samples)
@@ -92,7 +92,8 @@ def _from_array(audio: ArrayAudio) -> Iterator[Piece]:
 
 def _from_soundfile(path: Path) -> Iterator[Piece]:
     with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
-        while len(samples := file.read(BLOCK, dtype="float32", always_2d=True)):
+        dtype = "int16" if (file.subtype, file.samplerate) == ("PCM_16", RATE) else "float32"  # half the disk
+        while len(samples := file.read(BLOCK, dtype=dtype, always_2d=True)):
             yield 0, file.samplerate, samples
 
 

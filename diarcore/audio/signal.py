@@ -6,9 +6,10 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 RATE = 16_000  # every signal in a run has this many samples a second
 
@@ -38,25 +39,32 @@ class Track(ABC):
 
 
 class Spool(Track):
-    """A track in a nameless temporary file, which goes when the track does or the process ends."""
+    """A track in a nameless temporary file, which goes when the track does or the process ends.
 
-    def __init__(self) -> None:
+    It holds float32; or int16, which is then appended as it is and read on a scale of ±1.
+    """
+
+    def __init__(self, dtype: DTypeLike = np.float32) -> None:
         self.n_samples = 0
+        self._dtype = np.dtype(dtype)
         self._file = tempfile.TemporaryFile(prefix="diar-")  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def append(self, samples: NDArray[np.floating]) -> None:
+    def append(self, samples: NDArray[Any]) -> None:
         with self._lock:
-            self._file.seek(4 * self.n_samples)
-            self._file.write(np.ascontiguousarray(samples, np.float32).data)
+            self._file.seek(self._dtype.itemsize * self.n_samples)
+            self._file.write(np.ascontiguousarray(samples, self._dtype).data)
             self._file.flush()
             self.n_samples += len(samples)
 
     def fill(self, out: Samples, start: int) -> None:
+        stored = out if self._dtype == np.float32 else np.empty(len(out), self._dtype)
         with self._lock:
-            self._file.seek(4 * start)
-            self._file.readinto(out.data)
+            self._file.seek(self._dtype.itemsize * start)
+            self._file.readinto(stored.data)
+        if stored is not out:
+            np.multiply(stored, np.float32(2**-15), out=out)
 
 
 class Moved(Track):

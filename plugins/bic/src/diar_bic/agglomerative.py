@@ -25,7 +25,7 @@ class Agglomerative(Clusterer):
     """With less speech than this there are fewer parts, by the ratio to the power 0.6."""
     purification: float = Field(0.2, ge=0, le=0.9)
     """The share of frames, the quietest, that is left out when clusters are compared."""
-    first_rounds: int = Field(3, ge=1, le=100)
+    first_rounds: int = Field(4, ge=1, le=100)
     """Rounds of segmentation and retraining before the first merge."""
     rounds: int = Field(1, ge=1, le=100)
     """The same after each merge."""

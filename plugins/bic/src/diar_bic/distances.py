@@ -11,7 +11,7 @@ class DeltaBic(Distance):
 
     name = "delta_bic"
 
-    iterations: int = Field(5, ge=1, le=100)
+    iterations: int = Field(4, ge=1, le=100)
     """Steps of EM for the merged model, which starts from the two that it joins."""
 
     def __call__(self, a: Cluster, b: Cluster) -> float:

@@ -13,7 +13,7 @@ from .features import PeakSearch
 from .selectors import reference_channel
 from .smoothing import Smoothing
 
-BLOCK_HOPS = 16
+BLOCK_HOPS = 32
 HALF_TAPS = 4  # of the filter that delays by a fraction of a sample
 LEAST_CORRELATION = 0.05  # under this a correlation is chance, so tracks that share no sound are weighted alike
 PEAK = 0.9
@@ -49,10 +49,10 @@ class DelayAndSum(Beamformer, Smoothing, PeakSearch):
             return signal.read_frames(hops, hop, 2 * hop + 2 * margin)
 
         def correlate(hops: range) -> NDArray[np.float64]:
-            samples, steered = read(hops), np.empty((signal.n_channels, 2 * hop), np.float32)
+            samples, steered = read(hops), np.empty((signal.n_channels, hop), np.float32)
             grams = []
             for n, t in enumerate(hops):
-                steer(steered, samples, n * hop + margin + lags[t])
+                steer(steered, samples, n * hop + hop // 2 + margin + lags[t])
                 grams.append(steered @ steered.T)
             return mean_correlations(np.array(grams, np.float64))
 

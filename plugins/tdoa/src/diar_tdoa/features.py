@@ -1,16 +1,15 @@
 """The delay features, each made from the one before: xcorr, gcc_peaks, delays, tdoa."""
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from diarcore.audio.signal import Signal, to_samples
+from diarcore.audio.signal import Signal
 from diarcore.components import FeatureExtractor, Options
 from diarcore.pairs import Pairs, Peaks
 from diarcore.run import Run
 from diarcore.timeline import Frames
 
-from .gcc import block_peaks, sliding_peaks
+from .gcc import Correlator
 from .smoothing import Smoothing
 
 
@@ -26,8 +25,7 @@ class PeakSearch(Search):
     """How many peaks are kept in each frame."""
 
     def peaks(self, signal: Signal, pairs: Pairs, hop_s: float, run: Run) -> Peaks:
-        options = {"window_s": self.window_s, "hop_s": hop_s, "max_delay_s": self.max_delay_s}
-        return sliding_peaks(signal, pairs.channels, run, n_best=self.n_best, **options)
+        return Correlator(signal, pairs.channels, self.window_s, self.max_delay_s).peaks(hop_s, self.n_best, run)
 
 
 class XCorr(FeatureExtractor, Search):
@@ -43,15 +41,9 @@ class XCorr(FeatureExtractor, Search):
     """The length of a block."""
 
     def __call__(self, run: Run) -> Pairs:
-        signal, length = run.filtered, to_samples(self.block_s)
-        pairs = np.stack(np.triu_indices(signal.n_channels, 1), axis=1)
-        count = min(self.blocks, signal.n_frames(length))
-        starts = np.linspace(0, max(signal.n_samples - length, 0), count).astype(int).tolist()
-
-        def measure(start: int) -> NDArray[np.float32]:
-            return block_peaks(signal.read(start, start + length), pairs, to_samples(self.max_delay_s))
-
-        return Pairs(pairs, np.mean(list(run.map(measure, starts)), axis=0, dtype=np.float64))
+        pairs = np.stack(np.triu_indices(run.filtered.n_channels, 1), axis=1)
+        correlator = Correlator(run.filtered, pairs, self.block_s, self.max_delay_s)
+        return Pairs(pairs, correlator.mean_heights(self.blocks, run))
 
 
 class GccPeaks(FeatureExtractor, PeakSearch):

@@ -1,6 +1,8 @@
-"""GCC-PHAT: the cross-correlation of two channels with every frequency given the same weight."""
+"""GCC-PHAT: the cross-correlation of two channels with every frequency given the same weight.
 
-from collections.abc import Sequence
+A window's cross-spectrum is the mean of those of the short frames in it, each whitened alone. So each channel is
+transformed once, for all its pairs and all the windows.
+"""
 
 import numpy as np
 import scipy.fft
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 
 from diarcore.audio.signal import RATE, Signal, blocks, to_samples
 from diarcore.numerics.jit import kernel
-from diarcore.numerics.stft import Spectra, hann, stft
+from diarcore.numerics.stft import hann, stft
 from diarcore.pairs import Peaks
 from diarcore.run import Run
 
@@ -17,62 +19,60 @@ from .peaks import MARGIN, Floats, best_peaks
 BLOCK_S = 10.0
 
 
-def block_peaks(samples: Floats, pairs: NDArray[np.intp], max_lag: int) -> Floats:
-    """(n_pairs,) the height of each pair's highest peak in one long window, (n_channels, n_samples)."""
-    n_fft = scipy.fft.next_fast_len(max(samples.shape[1], max_lag + MARGIN) + max_lag + MARGIN + 1, real=True)
-    spectra = scipy.fft.rfft(samples * hann(samples.shape[1]), n_fft)
-    _whiten(spectra.view(np.float32))
-    heights = []
-    for some in blocks(len(pairs), 16):
-        cross = np.empty((len(some), spectra.shape[1]), np.complex64)
-        for row, (first, second) in zip(cross, pairs[some.start : some.stop], strict=True):
-            np.multiply(spectra[second], spectra[first].conj(), out=row)
-        heights.append(
-            best_peaks(scipy.fft.irfft(cross, n_fft), np.arange(len(some), dtype=float), max_lag, 1)[1][:, 0]
-        )
-    return np.concatenate(heights)
+class Correlator:
+    """The correlations of some pairs, over windows of about `window_s`, that reach `max_delay_s` either way."""
 
+    def __init__(self, signal: Signal, pairs: NDArray[np.intp], window_s: float, max_delay_s: float) -> None:
+        self.signal, self.pairs, self.max_lag = signal, pairs, to_samples(max_delay_s)
+        self.n_fft = max(1024, 1 << (2 * (self.max_lag + MARGIN)).bit_length())
+        self.hop = self.n_fft * 25 // 32  # 50 ms for frames of 64 ms
+        self.span = max(round(to_samples(window_s) / self.hop), 1)  # short frames in a window
 
-def sliding_peaks(
-    signal: Signal, pairs: NDArray[np.intp], run: Run, *, window_s: float, hop_s: float, max_delay_s: float, n_best: int
-) -> Peaks:
-    """The peaks of a window of `window_s` every `hop_s`.
+    def windows(self, first: int, count: int, stride: int) -> Floats:
+        """(n_pairs, count, n_fft), circular. Window w starts at short frame first + w·stride."""
+        frames, taper = range(first, first + (count - 1) * stride + self.span), np.sqrt(hann(self.n_fft))
+        spectra = {}
+        for channel in np.unique(self.pairs).tolist():
+            samples = self.signal.select([channel]).read_frames(frames, self.hop, self.n_fft)[0]
+            spectra[channel] = stft(samples, taper, self.hop, self.n_fft).view(np.float32)
+            _whiten(spectra[channel])
+        cross = np.empty((len(self.pairs), count, self.n_fft // 2 + 1), np.complex64)
+        for means, (a, b) in zip(cross.view(np.float32), self.pairs.tolist(), strict=True):
+            _mean_cross_spectra(means, spectra[a], spectra[b], self.span, stride)
+        return scipy.fft.irfft(cross)
 
-    A window's cross-spectrum is the mean of those of the short frames in it, each whitened alone. So each channel is
-    transformed once, for all its pairs and all the windows. Windows closer together than the short frames take their
-    correlation from the two nearest, in proportion.
-    """
-    hop, max_lag = to_samples(hop_s), to_samples(max_delay_s)
-    n_fft = max(1024, 1 << (2 * (max_lag + MARGIN)).bit_length())
-    short_hop, taper = n_fft * 125 // 256, hann(n_fft)  # about half a frame, and a whole number of them in 250 ms
-    span, stride = max(round(to_samples(window_s) / short_hop), 1), max(hop // short_hop, 1)
-    channels: Sequence[int] = np.unique(pairs).tolist()
+    def mean_heights(self, most_windows: int, run: Run) -> NDArray[np.float64]:
+        """(n_pairs,) the mean height of the highest peak, over evenly spaced windows that do not overlap."""
+        n_frames, rows = self.signal.n_frames(self.hop), np.arange(len(self.pairs), dtype=float)
+        count = min(most_windows, max(n_frames // self.span, 1))
 
-    def measure(frames: range) -> tuple[Floats, Floats]:
-        # Window w is short frames w·stride to w·stride + span. `rows` says where the frames lie among the windows.
-        centres = (np.arange(frames.start, frames.stop) + 0.5) * hop
-        lead = (span - stride) // 2
-        rows = (centres / short_hop - span / 2 + lead) / stride
-        first = int(np.floor(rows[0]))
-        n_windows = int(np.ceil(rows[-1])) - first + 1
-        short = range(first * stride - lead, (first + n_windows - 1) * stride - lead + span)
-        spectra: dict[int, Spectra] = {}
-        for channel in channels:
-            samples = signal.select([channel]).read_frames(short, short_hop, n_fft)[0]
-            spectra[channel] = stft(samples, taper, short_hop, n_fft)
-            _whiten(spectra[channel].view(np.float32))
-        found = []
-        for a, b in pairs:
-            cross = _mean_cross_spectra(spectra[a].view(np.float32), spectra[b].view(np.float32), span, stride)
-            found.append(best_peaks(scipy.fft.irfft(cross.view(np.complex64)), rows - first, max_lag, n_best))
-        return np.stack([lags for lags, _ in found], axis=1), np.stack([heights for _, heights in found], axis=1)
+        def measure(first: int) -> Floats:
+            return best_peaks(self.windows(first, 1, 1).reshape(len(rows), -1), rows, self.max_lag, 1)[1][:, 0]
 
-    shape = signal.n_frames(hop), len(pairs), n_best
-    delays_s, heights = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    pieces = blocks(shape[0], max(to_samples(BLOCK_S) // hop, 1))
-    for frames, (lags, found) in zip(pieces, run.map(measure, pieces), strict=True):
-        delays_s[frames.start : frames.stop], heights[frames.start : frames.stop] = lags / RATE, found
-    return Peaks(delays_s, heights, hop / RATE)
+        firsts = np.linspace(0, max(n_frames - self.span, 0), count).astype(int).tolist()
+        return np.mean(list(run.map(measure, firsts)), axis=0, dtype=np.float64)
+
+    def peaks(self, hop_s: float, n_best: int, run: Run) -> Peaks:
+        """Every `hop_s`. Windows closer together than the short frames blend the two nearest correlations."""
+        hop = to_samples(hop_s)
+        stride = max(hop // self.hop, 1)
+        lead = (self.span - stride) // 2
+
+        def measure(frames: range) -> list[tuple[Floats, Floats]]:
+            # Where each frame's centre lies among windows that start at short frames w·stride − lead.
+            rows = ((np.arange(frames.start, frames.stop) + 0.5) * hop / self.hop - self.span / 2 + lead) / stride
+            first = int(np.floor(rows[0]))
+            curves = self.windows(first * stride - lead, int(np.ceil(rows[-1])) - first + 1, stride)
+            return [best_peaks(curve, rows - first, self.max_lag, n_best) for curve in curves]
+
+        shape = self.signal.n_frames(hop), len(self.pairs), n_best
+        delays_s, heights = np.empty(shape, np.float32), np.empty(shape, np.float32)
+        pieces = blocks(shape[0], max(to_samples(BLOCK_S) // hop, 1))
+        for frames, found in zip(pieces, run.map(measure, pieces), strict=True):
+            for pair, (lags, height) in enumerate(found):
+                delays_s[frames.start : frames.stop, pair] = lags / RATE
+                heights[frames.start : frames.stop, pair] = height
+        return Peaks(delays_s, heights, hop / RATE)
 
 
 @kernel
@@ -86,22 +86,19 @@ def _whiten(parts: Floats) -> None:
 
 
 @kernel
-def _mean_cross_spectra(first: Floats, second: Floats, span: int, stride: int) -> Floats:
-    """The mean of second · conj(first) over `span` frames, every `stride` frames, as a running sum."""
+def _mean_cross_spectra(means: Floats, first: Floats, second: Floats, span: int, stride: int) -> None:
+    """means[w] = the mean of second · conj(first) over `span` frames from w·stride. Each product is formed once."""
     n_frames, width = first.shape
-    means = np.empty(((n_frames - span) // stride + 1, width), np.float32)
-    recent, total = np.zeros((span, width), np.float32), np.zeros(width, np.float64)
-    product, scale = np.empty(width, np.float32), 1 / span
+    products, scale = np.empty((n_frames, width), np.float32), np.float32(1 / span)
     for t in range(n_frames):
-        a, b, oldest = first[t], second[t], recent[t % span]
+        a, b, product = first[t], second[t], products[t]
         for k in range(width // 2):
-            product[2 * k] = b[2 * k] * a[2 * k] + b[2 * k + 1] * a[2 * k + 1]
-            product[2 * k + 1] = b[2 * k + 1] * a[2 * k] - b[2 * k] * a[2 * k + 1]
-        for k in range(width):
-            total[k] += np.float64(product[k]) - np.float64(oldest[k])
-            oldest[k] = product[k]
-        if t + 1 >= span and (t + 1 - span) % stride == 0:
-            mean = means[(t + 1 - span) // stride]
+            product[2 * k] = (b[2 * k] * a[2 * k] + b[2 * k + 1] * a[2 * k + 1]) * scale
+            product[2 * k + 1] = (b[2 * k + 1] * a[2 * k] - b[2 * k] * a[2 * k + 1]) * scale
+    for w in range(len(means)):
+        mean = means[w]
+        mean[:] = 0
+        for t in range(w * stride, w * stride + span):
+            product = products[t]
             for k in range(width):
-                mean[k] = total[k] * scale
-    return means
+                mean[k] += product[k]

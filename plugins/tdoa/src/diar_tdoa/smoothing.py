@@ -18,11 +18,11 @@ GROUP = 4  # pairs in one joint pass, which has 2^GROUP states
 class Smoothing(Options):
     noise_percentile: float = Field(10.0, ge=0, lt=100)
     """Frames whose best peak is under this percentile of the pair's keep the last good delay."""
-    min_height: float = Field(0.04, gt=0, le=1)
-    """So do frames whose best peak is under this, which unrelated noise reaches by chance in half a second."""
+    min_height: float = Field(0.05, gt=0, le=1)
+    """So do frames whose best peak is under this: about what unrelated noise reaches in half a second."""
     continuity_s: float = Field(0.2, ge=0)
     """What a jump costs: a peak must be e times higher for this long to be worth one."""
-    jump_s: float = Field(0.0001, gt=0)
+    jump_s: float = Field(0.00015, gt=0)
     """A change of delay this large is a whole jump; smaller ones cost in proportion."""
 
     def smooth(self, peaks: Peaks) -> Floats:
