@@ -14,6 +14,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import soundfile
@@ -24,7 +26,7 @@ KIT = Path(__file__).resolve().parents[2] / "shared"
 DIAR = str(Path(sys.executable).with_name("diar"))
 MAIN = "rt09_xcorrpairs.yaml"
 STILL_SCENES = ("array8", "table7", "twin16", "pair2", "measured8")
-SEEDS = (101, 102, 103, 104, 105, 106)  # defaults were chosen on seeds under 100
+SEEDS = range(101, 113)  # defaults were chosen on seeds under 100
 SYSTEMS = {
     "rt09_xcorrpairs": [MAIN],
     "rt09_baseline": ["rt09_baseline"],
@@ -101,14 +103,19 @@ def meetings(options, seed, scenes, minutes=10):
     return folder
 
 
+def diarize_scenes(arguments, options, scratch, seed):
+    folder, out = meetings(options, seed, STILL_SCENES), scratch / str(seed)
+    inputs = [folder / scene for scene in STILL_SCENES]
+    run(DIAR, "recipe", *arguments, *inputs, "--reference", folder, "--out", out, "--threads", 1)
+    return {(seed, scene): tally(folder / f"{scene}.rttm", out) for scene in STILL_SCENES}
+
+
 def scenes(scratch, options):
     row("System", *COLUMNS)
     for number, (system, arguments) in enumerate(list(SYSTEMS.items())[: options.systems]):
-        tallies = {}
-        for seed in options.seeds:
-            folder, out = meetings(options, seed, STILL_SCENES), scratch / f"{number}-{seed}"
-            run(DIAR, "recipe", *arguments, *(folder / s for s in STILL_SCENES), "--reference", folder, "--out", out)
-            tallies |= {(seed, scene): tally(folder / f"{scene}.rttm", out) for scene in STILL_SCENES}
+        with ThreadPoolExecutor(2) as pool:
+            seeds = pool.map(partial(diarize_scenes, arguments, options, scratch), options.seeds)
+            tallies = {key: seconds for seed in seeds for key, seconds in seed.items()}
         pooled = rates(sum(tallies.values(), Counter()))
         row(system, *pooled)
         if number == 0:

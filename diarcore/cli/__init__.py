@@ -1,6 +1,7 @@
 """The `diar` command. Every subcommand, the core's own included, arrives through the command hook."""
 
 import gc
+import inspect
 import io
 import os
 import sys
@@ -56,10 +57,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_diar)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_diar)
     try:
         for name, command in registry().commands(_name).items():
-            app.command(name)(command)
+            app.command(name, short_help=(inspect.getdoc(command) or "").partition("\n\n")[0])(command)
         app(prog_name="diar")
     except DiarError as error:
         report(error)
