@@ -53,7 +53,7 @@ class Gmm:
         for _ in range(iterations if len(self.weights) > 1 or self.outliers else min(iterations, 1)):
             sums = np.zeros((len(self.weights), data.shape[1]))
             for chunk, responsibilities, _ in model._posteriors(data):
-                sums += responsibilities[: len(sums)] @ chunk
+                sums += np.dot(responsibilities[: len(sums)], chunk)  # @ keeps the GIL when its result is small
             counts = sums[:, -1:] + 1e-3
             means = (sums[:, :n_dims] + 1e-3 * model.means) / counts
             squares = (sums[:, n_dims:-1] + 1e-3 * (model.variances + model.means**2)) / counts
