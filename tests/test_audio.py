@@ -65,6 +65,12 @@ def test_compressed_files_keep_their_timeline(tmp_path, suffix, codec):
     assert snr_db(signal.read(0, len(x))[0], x) > 6
 
 
+def test_tags_need_not_be_utf8(tmp_path):
+    encode(tmp_path / "a.mka", "pcm_f32le", noise(1))
+    (tmp_path / "a.mka").write_bytes((tmp_path / "a.mka").read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert channels_of(tmp_path / "a.mka").signal.duration_s == 1
+
+
 def test_every_stream_of_a_container_is_read(tmp_path):
     tracks = noise(10, 1), noise(10, 2)
     encode(tmp_path / "two.mka", "pcm_f32le", *tracks)

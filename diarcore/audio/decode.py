@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -100,8 +101,10 @@ def _from_soundfile(path: Path) -> Iterator[Piece]:
 def _from_ffmpeg(path: Path, damaged: list[Exception]) -> Iterator[Piece]:
     import av  # slow to import, and most runs do without it
 
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        with av.open(f"file:{path}", metadata_errors="replace") as container:
+        with av.open(f"file:{path}", "r", **lenient) as container:
             if not container.streams.audio:
                 raise InputError(f"{path}: it has no audio stream.")
             converters = {
