@@ -56,10 +56,11 @@ def test_another_rate_gives_nearly_the_same_turns(rate):
     assert diarcore.score(usual.turns, other.turns, collar_s=0.1).der < 1
 
 
-@pytest.mark.parametrize(("suffix", "codec"), [(".m4a", "aac"), (".mp3", "libmp3lame")])
-def test_compressed_files_keep_their_timeline(tmp_path, suffix, codec):
+@pytest.mark.parametrize("suffix", [".m4a", ".mp3"])
+def test_compressed_files_keep_their_timeline(tmp_path, suffix):
     x = babble(10)
-    encode(tmp_path / f"a{suffix}", codec, x)
+    encode(tmp_path / "a.m4a", "aac", x)
+    soundfile.write(tmp_path / "a.mp3", x, RATE)  # some PyAV releases write a wrong encoder delay into an MP3
     signal = channels_of(tmp_path / f"a{suffix}").signal
     assert signal.duration_s == pytest.approx(10, abs=0.1)
     assert snr_db(signal.read(0, len(x))[0], x) > 6
