@@ -1,6 +1,7 @@
 """Diarize a batch: write each result, print who spoke how long, and score those that have a reference."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from rich.table import Column, Table
@@ -10,6 +11,7 @@ from diarcore.audio.recording import Recording
 from diarcore.cli import console
 from diarcore.cli.batch import Batch
 from diarcore.cli.score_table import print_scores
+from diarcore.labels.lines import label_files
 from diarcore.pipeline import finish
 from diarcore.recipe import Recipe
 from diarcore.result import Result
@@ -28,11 +30,11 @@ def diarize_all(
     uem: Path | None,
     threads: int | None,
 ) -> None:
-    also_read = [recipe_file, *_label_files(reference, ".rttm"), *_label_files(uem, ".uem")]
-    batch = Batch(paths, out, also_read=also_read)
+    labels = [label_files(path, suffix) for path, suffix in ((reference, ".rttm"), (uem, ".uem")) if path]
+    batch = Batch(paths, out, also_read=chain([recipe_file], *labels))
     batch.recordings = inputs.with_labels(batch.recordings, reference, uem)
-    saved: dict[str, str | bytes] = {SAVED_RECIPE: recipe.to_yaml()}
-    if (out / SAVED_RECIPE).is_file() and (out / SAVED_RECIPE).read_bytes() == recipe.to_yaml().encode():
+    saved: dict[str, str | bytes] = {SAVED_RECIPE: recipe.to_yaml().encode()}
+    if (out / SAVED_RECIPE).is_file() and (out / SAVED_RECIPE).read_bytes() == saved[SAVED_RECIPE]:
         saved = {}
     else:
         batch.out.check(SAVED_RECIPE)
@@ -59,12 +61,6 @@ def diarize_all(
     if scores:
         print_scores(scores, **rules)
     batch.close()
-
-
-def _label_files(path: Path | None, suffix: str) -> list[Path]:
-    if path is None:
-        return []
-    return [file for file in path.iterdir() if file.suffix.lower() == suffix] if path.is_dir() else [path]
 
 
 def _print_speakers(result: Result, files: list[Path]) -> None:

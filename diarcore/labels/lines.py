@@ -58,7 +58,7 @@ def read_files(path: Path, suffix: str, read_file: Callable[[Path], dict[str, T]
     """The recordings of one file, or of all the files in a folder that end in `suffix`."""
     recordings: dict[str, T] = {}
     sources: dict[str, Path] = {}
-    for file in _files(path, suffix):
+    for file in label_files(path, suffix):
         for recording_id, content in read_file(file).items():
             if recording_id in sources:
                 raise InputError(
@@ -69,7 +69,7 @@ def read_files(path: Path, suffix: str, read_file: Callable[[Path], dict[str, T]
     return recordings
 
 
-def _files(path: Path, suffix: str) -> list[Path]:
+def label_files(path: Path, suffix: str) -> list[Path]:
     try:
         if not path.is_dir():
             return [path]

@@ -29,9 +29,6 @@ class Speech:
         self._scales = [_spread(x - centre) for x, centre in zip(features, self._centres, strict=True)]
         self.data = tuple(moments((x - c) / s) for x, c, s in zip(features, self._centres, self._scales, strict=True))
 
-    def __len__(self) -> int:
-        return len(self.times_s)
-
     def take(self, mask: Mask) -> tuple[NDArray[np.float32], ...]:
         which = np.flatnonzero(mask)
         return tuple(stream.take(which, axis=0) for stream in self.data)
@@ -51,7 +48,7 @@ class Speech:
         """Each instant of speech goes to the nearest frame's cluster, or if a pause lies between, to its own side's."""
         changes = np.flatnonzero(np.diff(labels)) + 1
         before, after, edges_s = self.times_s[changes - 1], self.times_s[changes], self.spans.edges_s
-        span_end = edges_s[np.searchsorted(edges_s, before, side="right")] if len(changes) else before
+        span_end = edges_s[np.searchsorted(edges_s, before, side="right")]
         cuts_s = [-np.inf, *np.where(span_end <= after, span_end, (before + after) / 2), np.inf]
         turns = []
         for n, (start, stop) in enumerate(stretches(labels)):
