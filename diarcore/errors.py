@@ -24,6 +24,10 @@ class UsageError(DiarError):
     exit_status = 2
 
 
+class ModelError(DiarError):
+    """A model that the recipe needs cannot be had."""
+
+
 class RecipeError(UsageError):
     """The recipe is wrong."""
 

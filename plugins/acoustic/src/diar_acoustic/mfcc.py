@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from diarcore.audio.signal import RATE, blocks, to_samples
 from diarcore.components import FeatureExtractor
+from diarcore.numerics.mel import mel_bank
 from diarcore.numerics.stft import power, stft
 from diarcore.recipe import Recipe
 from diarcore.run import Run
@@ -91,10 +92,3 @@ class Energy(FeatureExtractor):
     def __call__(self, run: Run) -> Frames:
         mel: Frames = run.feature("log_mel")
         return Frames(10 * np.log10(np.exp(mel.values).sum(axis=1, keepdims=True)), mel.hop_s, mel.first_centre_s)
-
-
-def mel_bank(bands: int, n_fft: int, low_hz: float, high_hz: float) -> NDArray[np.float32]:
-    """(n_bins, bands) triangles, evenly spaced in log(1 + f/700)."""
-    edges = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), bands + 2)
-    bins = np.log1p(np.fft.rfftfreq(n_fft, 1 / RATE) / 700)
-    return (1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0])).clip(0).astype(np.float32)

@@ -1,0 +1,31 @@
+"""Voice embeddings, computed only for the stretches that are asked about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diarcore.audio.signal import Samples, Signal, to_samples
+from diarcore.run import Run
+from diarcore.timeline import Spans
+
+
+@dataclass(frozen=True)
+class Voices:
+    """A voice model, set to listen to one run's enhanced signal."""
+
+    kind: str  # names the model: only embeddings of one kind can be compared
+    model: Callable[[Samples], NDArray[np.float32]]  # any number of samples to a vector; called from several threads
+    run: Run
+
+    def embed(self, stretches: Sequence[Spans]) -> NDArray[np.float32]:
+        """(n_stretches, n_dims) unit vectors. A stretch's spans are heard as one. There is at least one stretch."""
+        signal = self.run.enhanced
+        with self.run.step("embed"):
+            vectors = np.array(list(self.run.map(lambda spans: self.model(_joined(signal, spans)), stretches)))
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
+def _joined(signal: Signal, spans: Spans) -> Samples:
+    return np.concatenate([signal.read(to_samples(start_s), to_samples(end_s))[0] for start_s, end_s in spans])

@@ -1,0 +1,13 @@
+"""Pretrained networks: local speakers, speech and overlap, and voice embeddings."""
+
+from diarcore import hookimpl
+
+DIAR_API = 1
+
+
+@hookimpl
+def diar_feature_extractors() -> list[type]:
+    from .segmentation import Segmentation
+    from .voices import OnnxVoices
+
+    return [OnnxVoices, Segmentation]

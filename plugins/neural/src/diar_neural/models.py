@@ -1,0 +1,119 @@
+"""Pretrained networks: where they are found, how a saved recipe pins them, and how they are run."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field
+
+from diarcore.components import FeatureExtractor
+from diarcore.errors import ModelError
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repository: str
+    file: str
+    revision: str
+    sha256: str
+
+
+PUBLISHED = {
+    "segmentation.onnx": HubFile(
+        "onnx-community/pyannote-segmentation-3.0",
+        "onnx/model.onnx",
+        "733a93b6473d019a773298e08cefa686894b1854",
+        "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
+    ),
+    "campplus.onnx": HubFile(
+        "csukuangfj/speaker-embedding-models",
+        "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
+        "0743f301363dec56491a490f6d6cbc9d67f9a3bf",
+        "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
+    ),
+}
+
+
+class Pretrained(FeatureExtractor):
+    """A feature that an ONNX network computes."""
+
+    model: str
+    file: Path | None = None
+    """An ONNX file of your own, in place of `model`."""
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    """If given, a file with another checksum is refused. A saved recipe has it."""
+
+    def prepared(self, tell: Callable[[str], None]) -> FeatureExtractor:
+        return self.pinned()
+
+    def pinned(self) -> Self:
+        path = self.path()
+        found = _checksum(path, path.stat().st_mtime_ns)
+        if self.sha256 not in (None, found):
+            raise ModelError(f"{path} is not the model that this recipe names: its SHA-256 is {found}.")
+        self.session()
+        return self.model_copy(update={"sha256": found})
+
+    def path(self) -> Path:
+        if self.file is None:
+            return _find(self.model, os.environ.get("DIAR_MODELS"))
+        if not self.file.is_file():
+            raise ModelError(f"{self.file}: there is no such model file.")
+        return self.file
+
+    def session(self) -> InferenceSession:
+        path = self.path()
+        return _session(path, path.stat().st_mtime_ns)
+
+
+@cache
+def _find(name: str, folder: str | None) -> Path:
+    """In `folder`, or else in the hub's cache, which a pinned revision reaches without the network."""
+    if folder and (path := Path(folder).expanduser() / name).is_file():
+        return path
+    where = f"DIAR_MODELS ({folder})" if folder else "a folder that DIAR_MODELS names"
+    if name not in PUBLISHED:
+        raise ModelError(f"{name} is not in {where}.")
+    from huggingface_hub import hf_hub_download
+
+    published = PUBLISHED[name]
+    try:
+        path = Path(hf_hub_download(published.repository, published.file, revision=published.revision))
+    except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the disk's
+        raise ModelError(
+            f"{name} is not in {where}, and {published.file} could not be downloaded from "
+            f"huggingface.co/{published.repository} ({type(error).__name__})."
+        ) from error
+    if _checksum(path, path.stat().st_mtime_ns) != published.sha256:
+        raise ModelError(f"{path.resolve()} is damaged. Delete it, and it will be downloaded again.")
+    return path
+
+
+@cache
+def _checksum(path: Path, modified_ns: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _session(path: Path, modified_ns: int) -> InferenceSession:
+    """Each call runs on the caller's thread alone, so that results do not depend on the cores."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # errors are raised
+    try:
+        return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors have no common base
+        raise ModelError(f"{path}: cannot be read as an ONNX model ({error}).") from error
