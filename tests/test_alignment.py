@@ -62,7 +62,7 @@ def test_tracks_that_take_turns_are_one_meeting_and_no_speech_is_lost(tmp_path, 
 def test_unrelated_files_are_refused_even_with_a_common_jingle(tmp_path, jingle_s):
     first, second = (meeting(TURNS, seed=seed)[0] for seed in (1, 2))
     second[: jingle_s * RATE] = first[: jingle_s * RATE]
-    with pytest.raises(InputError, match=r"(?s)not one meeting.*diar recipe .*a\.wav .*b\.wav"):
+    with pytest.raises(InputError, match=r"(?s)not one meeting.*diar run .*a\.wav .*b\.wav"):
         diarcore.diarize(folder_of(tmp_path, first, second))
 
 

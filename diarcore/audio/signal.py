@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import soxr
 from numpy.typing import DTypeLike, NDArray
 
 RATE = 16_000  # every signal in a run has this many samples a second
@@ -79,6 +80,16 @@ class Moved(Track):
         if self.offset:
             out[max(self.delay - start, 0) :] -= self.offset
         out *= self.gain
+
+
+def stretched(track: Track, factor: float) -> Spool:
+    """The track resampled, so that what was at sample n is at sample factor·n."""
+    spool, resampler = Spool(), soxr.ResampleStream(RATE, RATE * factor, 1)
+    for block in blocks(track.n_samples, 1 << 16):
+        samples = np.empty(len(block), np.float32)
+        track.fill(samples, block.start)
+        spool.append(resampler.resample_chunk(samples, last=block.stop == track.n_samples))
+    return spool
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,12 @@ DIAR_API = 1
 
 @hookimpl
 def diar_aligners() -> list[type]:
+    from .clocks import Clocks
+    from .hissing import HissingChannels
     from .offsets import StartOffsets
     from .usable import UsableChannels
 
-    return [StartOffsets, UsableChannels]
+    return [Clocks, HissingChannels, StartOffsets, UsableChannels]
 
 
 @hookimpl

@@ -1,0 +1,69 @@
+"""Channels whose own noise drowns the meeting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from diarcore.audio.recording import Channels
+from diarcore.audio.signal import Track
+from diarcore.components import Aligner
+from diarcore.run import Run
+
+from .loudness import WORD, loudness, mean_around
+from .matching import Contour, match
+
+STEADY_DB = 2.0  # noise alone never rises further over its floor for the length of a word
+CLEAR_DB = 15.0  # a channel that ever rises this far hears somebody well
+WITNESSES = 3  # clear channels that a noisy one is compared with
+
+
+@dataclass(frozen=True)
+class Levels:
+    floor_db: float
+    rise_db: float  # over the floor, at the usual loud moments
+    peak_db: float  # over the floor, at the loudest
+
+
+class HissingChannels(Aligner):
+    """Leaves out channels that hold only steady noise, or a far noisier version of what another hears."""
+
+    name = "hissing_channels"
+
+    min_rise_db: float = Field(6.0, gt=0)
+    """A channel is noisy if its usual loud moments rise less than this over its noise floor."""
+    excess_db: float = Field(10.0, gt=0)
+    """It is left out if another channel hears the same sound over a floor this much lower."""
+
+    def __call__(self, channels: Channels, run: Run) -> Channels:
+        tracks = channels.signal.tracks
+        if len(tracks) == 1:
+            return channels
+        levels = list(run.map(_levels, tracks))
+        clear = [c for c, own in enumerate(levels) if own.rise_db >= self.min_rise_db or own.peak_db >= CLEAR_DB]
+        clear.sort(key=lambda c: (-tracks[c].n_samples, -levels[c].rise_db))
+
+        def hisses(channel: int) -> bool:
+            own = levels[channel]
+            quieter = [c for c in clear if levels[c].floor_db <= own.floor_db - self.excess_db]
+            return own.peak_db < STEADY_DB or any(_hears_all(tracks[c], tracks[channel]) for c in quieter[:WITNESSES])
+
+        noisy = [channel for channel in range(len(tracks)) if clear and channel not in clear]
+        reasons = {channel: "hissing" for channel, bad in zip(noisy, run.map(hisses, noisy), strict=True) if bad}
+        for channel in reasons:
+            run.note(f"Left out {channels.used[channel].name}: hissing.")
+        return channels.without(reasons)
+
+
+def _levels(track: Track) -> Levels:
+    smooth = mean_around(loudness([track]), WORD)
+    smooth = smooth[WORD:-WORD:5] if len(smooth) > 2 * WORD else smooth  # a codec or a recorder may fade in
+    floor, usual = np.percentile(smooth, [10, 95]).tolist()
+    return Levels(floor, usual - floor, float(smooth.max()) - floor)
+
+
+def _hears_all(witness: Track, noisy: Track) -> bool:
+    """Whether the little that rises over the noise is on the other track too, as a caller's own words are not."""
+    contour = Contour(loudness([noisy]))
+    found = match(Contour(loudness([witness])), contour, min_correlation=0.03)
+    return found is not None and len(found.common) >= 0.95 * len(contour)
