@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from diarcore import inputs
 from diarcore.audio.signal import Samples
+from diarcore.builtin.timeline import with_timeline
 from diarcore.defaults import DEFAULT_RECIPE
 from diarcore.errors import UsageError
 from diarcore.pairs import Delays
@@ -32,6 +33,7 @@ class RunOptions(TypedDict, total=False):
     min_speakers: int | None
     max_speakers: int | None
     reference: str | PathLike[str] | None
+    timeline: str | PathLike[str] | None
     registry: Registry | None
     listener: Listener | None
     threads: int | None
@@ -47,6 +49,7 @@ def open_run(
     min_speakers: int | None = None,
     max_speakers: int | None = None,
     reference: str | PathLike[str] | None = None,
+    timeline: str | PathLike[str] | None = None,
     registry: Registry | None = None,
     listener: Listener | None = None,
     threads: int | None = None,
@@ -55,6 +58,7 @@ def open_run(
 
     `audio` is a file, a folder of microphones, or an array with its `sample_rate`, whose longer axis is time.
     `settings` changes the recipe, as in {"pairs.count": 3}. `reference` is an RTTM file for detectors that read one.
+    `timeline` is the one of the recording's files on whose clock times are given.
     """
     registry = registry or Registry()
     checked = with_speakers(load_recipe(recipe, settings, registry=registry), speakers, min_speakers, max_speakers)
@@ -65,7 +69,7 @@ def open_run(
     else:
         recording = inputs.from_array(np.asarray(audio), sample_rate)
     [recording] = inputs.with_labels([recording], Path(reference) if reference else None, None)
-    return Run(recording, checked, listener=listener, threads=threads)
+    return Run(recording, with_timeline(checked, timeline), listener=listener, threads=threads)
 
 
 def diarize(audio: Audio, recipe: RecipeLike = DEFAULT_RECIPE, **options: Unpack[RunOptions]) -> Result:

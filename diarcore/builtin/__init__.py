@@ -14,6 +14,13 @@ def diar_corpus_readers() -> list[type]:
 
 
 @hookimpl
+def diar_aligners() -> list[type]:
+    from diarcore.builtin.timeline import Timeline
+
+    return [Timeline]
+
+
+@hookimpl
 def diar_detectors() -> list[type]:
     from diarcore.builtin.reference import ReferenceSpeech
 
@@ -37,7 +44,7 @@ def diar_recipes() -> list[Path]:
 @hookimpl
 def diar_commands() -> list[Callable[..., None]]:
     from diarcore.cli.listing import list_
-    from diarcore.cli.recipe import recipe
+    from diarcore.cli.recipe import recipe, run
     from diarcore.cli.score import score
 
-    return [recipe, score, list_]
+    return [run, recipe, score, list_]

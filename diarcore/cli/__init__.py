@@ -47,7 +47,7 @@ def _diar(
 ) -> None:
     """Who spoke when, for recordings made with one microphone or many.
 
-    Try it on the sample meeting: diar recipe rt09_xcorrpairs.yaml
+    Try it on the sample meeting: diar run
     """
 
 

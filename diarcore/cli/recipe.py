@@ -1,12 +1,15 @@
-"""`diar recipe`."""
+"""`diar recipe`, and `diar run`, which is that with the recipe chosen."""
 
+import inspect
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from diarcore.cli import options
+
+AUTO = "auto"
 
 
 def recipe(
@@ -23,9 +26,13 @@ def recipe(
         Path | None, typer.Option(metavar="PATH", help="An RTTM file or a folder of them, to score against.")
     ] = None,
     uem: Annotated[Path | None, typer.Option(metavar="PATH", help="A UEM file or folder: the time to score.")] = None,
+    timeline: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
+    ] = None,
     threads: options.Threads = None,
 ) -> None:
     """Diarize recordings with a recipe; with no input, the sample meeting."""
+    from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import registry
     from diarcore.cli.console import err
     from diarcore.cli.diarize import diarize_all
@@ -34,7 +41,7 @@ def recipe(
     from diarcore.sample import SAMPLE
 
     checked = load_recipe(name, settings or (), registry=registry())
-    checked = with_speakers(checked, speakers, min_speakers, max_speakers)
+    checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     if not inputs:
         err.print("No input was given, so this runs on the sample meeting.")
         reference, uem = reference or SAMPLE.with_suffix(".rttm"), uem or SAMPLE.with_suffix(".uem")
@@ -42,7 +49,20 @@ def recipe(
         raise UsageError("--uem says which time to score, so it needs --reference.")
     diarize_all(checked, find_recipe(name, registry()), inputs or [SAMPLE], out, reference, uem, threads)
     if not inputs:
+        command = "diar run" if name == AUTO else f"diar recipe {shlex.quote(name)}"
         err.print(
             "\nThat was the sample meeting: three synthetic voices in a simulated room, far easier than a real one.\n"
-            f"For your own audio file, or folder of microphones:  diar recipe {shlex.quote(name)} PATH"
+            f"For your own audio file, or folder of microphones:  {command} PATH"
         )
+
+
+def run(**arguments: Any) -> None:
+    """Diarize recordings with the default recipe; with no input, the sample meeting.
+
+    The same as: diar recipe auto
+    """
+    recipe(AUTO, **arguments)
+
+
+# typer reads a command's options from its signature.
+run.__signature__ = inspect.Signature(list(inspect.signature(recipe).parameters.values())[1:])  # type: ignore[attr-defined]

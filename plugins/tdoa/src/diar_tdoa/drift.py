@@ -54,7 +54,7 @@ class Moments:
     def measure(cls, anchor: Track, other: Track, line: Line, common: range, most: int) -> "Moments":
         count = max(min(len(common) // SPAN, most), 2)
         starts = common.start + np.arange(count) * (max(len(common) - SPAN, count) // (count - 1))
-        times = starts + SPAN / 2
+        times = starts.astype(np.float64) + SPAN / 2
         lags = line.start + line.slope * times
         whole = np.rint(lags).astype(int)
         coherence = np.empty((count, len(OMEGA)), np.complex64)
@@ -131,7 +131,7 @@ def _spectra(track: Track, starts: NDArray[np.intp]) -> Spectra:
 
 def _advanced(coherence: Spectra, lags: Doubles) -> Spectra:
     angles = np.outer(lags, OMEGA).astype(np.float32)
-    return coherence * (np.cos(angles) + 1j * np.sin(angles))
+    return coherence * np.stack([np.cos(angles), np.sin(angles)], axis=-1).view(np.complex64)[..., 0]
 
 
 def _coherence(a: Spectra, b: Spectra) -> Spectra:

@@ -15,7 +15,7 @@ LOOSE = to_samples(0.03)  # how far a match of loudness may be out over the comm
 HEARD = 8.0  # deviations of likeness that show a common sound field
 LEAST_WALK = 0.25  # samples gained over the common time; less is left
 TRAVEL, TRAVEL_IN_HALL = to_samples(0.008), to_samples(0.025)  # lags that sound alone can explain
-TELEPHONE = (OMEGA > 2 * np.pi * 300 / RATE) & (OMEGA < 2 * np.pi * 3400 / RATE)  # the band that any copy keeps
+TELEPHONE = slice(*OMEGA.searchsorted(2 * np.pi * np.array([300, 3400]) / RATE))  # the band that any copy keeps
 
 
 @dataclass(frozen=True)
