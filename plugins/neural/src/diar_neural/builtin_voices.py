@@ -1,0 +1,103 @@
+"""Voice embeddings from a small network that ships with the package. `scripts/fit_voice_model.py` fits it."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from diarcore.audio.signal import RATE, Samples
+from diarcore.components import FeatureExtractor
+from diarcore.run import Run
+from diarcore.voices import Voices
+
+from .fbank import fbank
+
+Floats = NDArray[np.float32]
+
+FLOOR = 1e-4  # added to each band's power, as a share of the mean power
+MIN_VARIANCE = 1e-4
+BLOCK = 10 * RATE  # samples that are heard at once, which bounds the memory
+
+
+class BuiltinVoices(FeatureExtractor):
+    """Voice embeddings from a small built-in network: nothing to download, but less accurate than CAM++."""
+
+    name = "builtin_voices"
+    gives = Voices
+
+    def __call__(self, run: Run) -> Voices:
+        network = shipped_network()
+        return Voices(f"embedding sha256:{network.sha256}", network.embed, run)
+
+
+@dataclass(frozen=True)
+class Convolution:
+    """A rectified convolution over time and frequency. Only frequency is padded."""
+
+    weights: Floats  # (n_frames, n_bands, n_in, n_out)
+    bias: Floats  # (n_out,)
+    stride: tuple[int, int]  # in frames and in bands
+    padding: int
+
+    def __call__(self, maps: Floats) -> Floats:
+        """(n_frames, n_bands, n_in) to (fewer frames, fewer bands, n_out)."""
+        padded = np.pad(maps, ((0, 0), (self.padding, self.padding), (0, 0)))
+        patches = sliding_window_view(padded, self.weights.shape[:3])[:: self.stride[0], :: self.stride[1], 0]
+        return np.maximum(np.tensordot(patches, self.weights, 3) + self.bias, 0)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Convolutions, the mean and deviation of their output over time, and an affine map of those."""
+
+    layers: tuple[Convolution, ...]
+    projection: Floats  # (n_statistics, n_dims)
+    offset: Floats  # (n_dims,)
+    sha256: str
+
+    @classmethod
+    def from_npz(cls, data: bytes) -> "Network":
+        with np.load(io.BytesIO(data)) as file:
+            arrays = {name: file[name].astype(np.float32) for name in file.files}
+            layers = tuple(
+                Convolution(arrays[f"weights{n}"], arrays[f"bias{n}"], (frames, bands), padding)
+                for n, (frames, bands, padding) in enumerate(file["strides_and_padding"].tolist())
+            )
+        return cls(layers, arrays["projection"], arrays["offset"], hashlib.sha256(data).hexdigest())
+
+    def embed(self, samples: Samples) -> Floats:
+        """(n_dims,) from any number of samples, whatever their level. Compare by cosine."""
+        samples = np.resize(samples, max(len(samples), RATE // 2))
+        blocks = np.array_split(samples, -(-len(samples) // BLOCK))
+        frames = np.concatenate([self.frames(relative_bands(block)) for block in blocks])
+        deviation = np.sqrt(frames.var(axis=0).clip(MIN_VARIANCE))
+        return np.concatenate([frames.mean(axis=0), deviation]) @ self.projection + self.offset
+
+    def frames(self, bands: Floats) -> Floats:
+        """(n_frames, 80) to (fewer frames, n_statistics / 2)."""
+        maps = bands[:, :, None]
+        for layer in self.layers:
+            maps = layer(maps)
+        return maps.reshape(len(maps), -1)
+
+
+@cache
+def shipped_network() -> Network:
+    return Network.from_npz((resources.files(__package__) / "builtin_voices.npz").read_bytes())
+
+
+def log_bands(samples: Samples) -> Floats:
+    """(n_frames, 80) log powers, at a level where the filterbank's own floor is out of reach."""
+    return fbank(samples * np.float32(3000 / max(samples.std(), 1e-9)))
+
+
+def relative_bands(samples: Samples) -> Floats:
+    """(n_frames, 80) log amplitudes less one overall mean. Each band's mean stays: it says much about the voice."""
+    power = np.exp(log_bands(samples))
+    bands = np.log(power / power.mean() + FLOOR) / 2
+    return bands - bands.mean()
