@@ -7,7 +7,7 @@ import soundfile
 import diarcore
 from diarcore.errors import InputError
 from diarcore.timeline import Spans
-from synthetic import RATE, SHARED, conversation, meeting, needs_shared, noise, open_array
+from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array
 
 TURNS = conversation()
 LAGS = {"A": (0, 8), "B": (16, 4)}
@@ -76,3 +76,18 @@ def test_an_offset_just_past_the_delay_search_is_corrected(tmp_path):
     a, b = meeting(TURNS, LAGS)
     _, late = diarcore.open_run(folder_of(tmp_path, a, b[int(0.032 * RATE) :])).channels.used
     assert late.offset_s == pytest.approx(0.032, abs=0.01)
+
+
+def test_recorders_that_overlap_in_a_chain_are_lined_up(tmp_path):
+    sound = np.concatenate([babble(10, "ABC"[n % 3], n) for n in range(30)])
+    parts = [sound[start_s * RATE : end_s * RATE] for start_s, end_s in ((170, 300), (0, 120), (70, 220))]
+    used = diarcore.open_run(folder_of(tmp_path, *parts), "rt09_baseline").channels.used
+    assert [microphone.offset_s for microphone in used] == [170, 0, 70]
+
+
+def test_a_caller_who_says_little_and_only_over_the_other_is_kept(tmp_path):
+    talker, listener = meeting(conversation("AAAAAA"), hiss=0)[0], np.zeros(int(46.5 * RATE), np.float32)
+    listener[3 * RATE : 4 * RATE] = 0.003 * babble(1, "B")
+    soundfile.write(tmp_path / "a.wav", listener, RATE, "FLOAT")
+    soundfile.write(tmp_path / "b.wav", talker, RATE)
+    assert len(diarcore.open_run(tmp_path, "rt09_baseline").channels.used) == 2

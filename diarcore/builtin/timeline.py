@@ -31,10 +31,11 @@ class Timeline(Aligner):
         if not (chosen.offset_s or chosen.drift_ppm):
             return channels
         factor = 1 + chosen.drift_ppm * 1e-6
-        cut = to_samples(chosen.offset_s * factor)
+        cut = to_samples(chosen.offset_s)
 
         def place(track: Track) -> Track:
-            return Moved(stretched(track, factor) if chosen.drift_ppm else track, delay=-cut)
+            track = Moved(track, delay=-cut)
+            return stretched(track, factor) if chosen.drift_ppm else track
 
         def retime(microphone: Microphone) -> Microphone:
             offset_s = round((microphone.offset_s - chosen.offset_s) * factor, 7)

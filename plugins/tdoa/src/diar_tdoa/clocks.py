@@ -12,10 +12,11 @@ from diarcore.components import Aligner
 from diarcore.run import Run
 
 from .drift import SPAN, Line
-from .links import Link, link
+from .links import Link, link, rough_line
 from .loudness import HOP, loudness
-from .matching import Contour, match
+from .matching import Contour, Match, match
 
+PADDING = RATE // 4  # samples that a codec may add at either end
 POINTS = 20_000  # of the loudness, by which recorders are ranked as neighbours
 
 
@@ -45,12 +46,7 @@ class Clocks(Aligner):
         if len(files) == 1:
             return channels
         recorders = list(run.map(lambda n: _recorder(channels, files[n], n), range(len(files))))
-        copies: dict[int, str] = {}
-        for done, (anchor, other) in enumerate(pairs := _nearest_first(recorders)):
-            if anchor.group != other.group and (found := self._link(anchor, other)):
-                _join(recorders, anchor, other, found)
-                copies |= _copies(channels, anchor, other, found)
-            run.progress(done / len(pairs))
+        copies = self._group(recorders, channels, run)
         tracks, used = list(channels.signal.tracks), list(channels.used)
         moves: list[tuple[int, Track, Line, bool]] = []
         for recorder in recorders:
@@ -74,11 +70,26 @@ class Clocks(Aligner):
             run.note(f"Left out {used[c].name}: {reason}.")
         return channels.retimed(tracks, used).without(copies)
 
-    def _link(self, anchor: Recorder, other: Recorder) -> Link | None:
-        rough = match(anchor.contour, other.contour, self.min_correlation)
-        if rough is None or len(rough.common) * HOP < 8 * SPAN:
-            return None
-        return link(anchor.tracks[0], other.tracks[0], rough)
+    def _group(self, recorders: list[Recorder], channels: Channels, run: Run) -> dict[int, str]:
+        """Join the recorders that share sound. Gives the channels that are copies, each with its reason."""
+        copies: dict[int, str] = {}
+        loose: list[tuple[Recorder, Recorder, Line]] = []
+        for anchor, other in _nearest_first(recorders):
+            run.progress(1 - len({recorder.group for recorder in recorders}) / len(recorders))
+            rough = match(anchor.contour, other.contour, self.min_correlation) if anchor.group != other.group else None
+            if rough is None or len(rough.common) * HOP < 8 * SPAN:
+                continue
+            if found := link(anchor.tracks[0], other.tracks[0], rough):
+                _join(recorders, anchor, other, found)
+                copies |= _copies(channels, anchor, other, rough, found)
+            elif (line := rough_line(rough)).slope:
+                loose.append((anchor, other, line))
+        for anchor, other, line in loose:
+            if anchor.group != other.group:
+                _join(recorders, anchor, other, Link(line))
+                first, second = (channels.used[recorder.channels[0]].file for recorder in (anchor, other))
+                run.note(f"{first} and {second} match only in loudness, so they are lined up to about 10 ms.")
+        return copies
 
 
 def _recorder(channels: Channels, file: str, group: int) -> Recorder:
@@ -89,7 +100,10 @@ def _recorder(channels: Channels, file: str, group: int) -> Recorder:
 
 
 def _nearest_first(recorders: list[Recorder]) -> list[tuple[Recorder, Recorder]]:
-    """All pairs, the most alike in loudness first. So an array's files are tied to each other, and move as one."""
+    """All pairs: first those of one start and length, then those of one start, each with the most alike first.
+
+    So an array's files are tied to each other and not through another recorder, and they move as one.
+    """
     end = max(r.delay // HOP + len(r.contour) for r in recorders)
     frames = np.arange(0, end, 1 + end // POINTS)
     rows = np.zeros((len(recorders), len(frames)))
@@ -99,8 +113,12 @@ def _nearest_first(recorders: list[Recorder]) -> list[tuple[Recorder, Recorder]]
         row[inside] = level[own[inside]] - level.mean()
         row /= np.linalg.norm(row) + 1e-9
     alike = rows @ rows.T
-    pairs = sorted(combinations(range(len(recorders)), 2), key=lambda pair: -alike[pair])
-    return [(recorders[a], recorders[b]) for a, b in pairs]
+
+    def distance(pair: tuple[int, int]) -> tuple[bool, bool, float]:
+        a, b = (recorders[n] for n in pair)
+        return a.delay != b.delay, a.tracks[0].n_samples != b.tracks[0].n_samples, -alike[pair]
+
+    return [(recorders[a], recorders[b]) for a, b in sorted(combinations(range(len(recorders)), 2), key=distance)]
 
 
 def _join(recorders: list[Recorder], anchor: Recorder, other: Recorder, found: Link) -> None:
@@ -111,16 +129,19 @@ def _join(recorders: list[Recorder], anchor: Recorder, other: Recorder, found: L
         recorder.group, recorder.inverted = anchor.group, recorder.inverted ^ turned
 
 
-def _copies(channels: Channels, anchor: Recorder, other: Recorder, found: Link) -> dict[int, str]:
-    """The channels to leave out: those of a copy that holds no time and no channel that its original lacks."""
-    if found.copy:
-        lead = found.line.start
-        tail = anchor.tracks[0].n_samples - lead - other.tracks[0].n_samples * (1 + found.line.slope)
-        for kept, spare, margin in ((anchor, other, min(lead, tail)), (other, anchor, -max(lead, tail))):
-            if margin > -RATE / 4 and len(spare.channels) <= len(kept.channels):
-                pairs = zip(spare.channels, kept.channels, strict=False)
-                return {c: copy_of(channels.used[original], inverted=found.inverted) for c, original in pairs}
-    return {}
+def _copies(channels: Channels, anchor: Recorder, other: Recorder, rough: Match, first: Link) -> dict[int, str]:
+    """The channels that repeat those of the other file in order, unless each file holds time that the other lacks."""
+    lead = first.line.start
+    tail = anchor.tracks[0].n_samples - lead - other.tracks[0].n_samples * (1 + first.line.slope)
+    if not first.copy or (min(lead, tail) < -PADDING and max(lead, tail) > PADDING):
+        return {}
+    kept, spare = (anchor, other) if min(lead, tail) >= -PADDING else (other, anchor)
+    links = [first, *(link(a, b, rough) for a, b in zip(anchor.tracks[1:], other.tracks[1:], strict=False))]
+    return {
+        c: copy_of(channels.used[original], inverted=found.inverted)
+        for c, original, found in zip(spare.channels, kept.channels, links, strict=False)
+        if found and found.copy
+    }
 
 
 def _placed(track: Track, line: Line, inverted: bool) -> Track:

@@ -6,14 +6,15 @@ import numpy as np
 from pydantic import Field
 
 from diarcore.audio.recording import Channels
-from diarcore.audio.signal import Track
+from diarcore.audio.signal import Track, blocks
 from diarcore.components import Aligner
 from diarcore.run import Run
 
-from .loudness import WORD, loudness, mean_around
+from .loudness import HOP, WORD, Doubles, decibels, loudness, mean_around
 from .matching import Contour, match
 
-STEADY_DB = 2.0  # noise alone never rises further over its floor for the length of a word
+STEADY_DB = 3.0  # noise alone never rises this far over its floor for a word's length, in the treble or under 1 kHz
+FAINT_DB = 6.0  # a smaller rise is of no use if the noise is also louder than the other channels' speech
 CLEAR_DB = 15.0  # a channel that ever rises this far hears somebody well
 WITNESSES = 3  # clear channels that a noisy one is compared with
 
@@ -39,14 +40,17 @@ class HissingChannels(Aligner):
         tracks = channels.signal.tracks
         if len(tracks) == 1:
             return channels
-        levels = list(run.map(_levels, tracks))
+        levels = list(run.map(lambda track: _levels(loudness([track])), tracks))
         clear = [c for c, own in enumerate(levels) if own.rise_db >= self.min_rise_db or own.peak_db >= CLEAR_DB]
         clear.sort(key=lambda c: (-tracks[c].n_samples, -levels[c].rise_db))
 
         def hisses(channel: int) -> bool:
-            own = levels[channel]
+            own, low = levels[channel], _low_loudness(tracks[channel])
+            roars = all(own.floor_db > levels[c].floor_db + levels[c].rise_db for c in clear)
+            if max(own.peak_db, _levels(low).peak_db) < (FAINT_DB if roars else STEADY_DB):
+                return True
             quieter = [c for c in clear if levels[c].floor_db <= own.floor_db - self.excess_db]
-            return own.peak_db < STEADY_DB or any(_hears_all(tracks[c], tracks[channel]) for c in quieter[:WITNESSES])
+            return any(_hears_all(tracks[c], Contour(low)) for c in quieter[:WITNESSES])
 
         noisy = [channel for channel in range(len(tracks)) if clear and channel not in clear]
         reasons = {channel: "hissing" for channel, bad in zip(noisy, run.map(hisses, noisy), strict=True) if bad}
@@ -55,15 +59,25 @@ class HissingChannels(Aligner):
         return channels.without(reasons)
 
 
-def _levels(track: Track) -> Levels:
-    smooth = mean_around(loudness([track]), WORD)
+def _low_loudness(track: Track) -> Doubles:
+    """In dB every 10 ms, from about 300 Hz to 1 kHz, where speech is the last to drown in hiss."""
+    energy, eight = np.zeros(max(track.n_samples // HOP, 1)), np.ones(8, np.float32)
+    for frames in blocks(len(energy), 500):
+        samples = np.empty(len(frames) * HOP + 8, np.float32)
+        track.read_into(samples, frames.start * HOP)
+        change = np.diff(samples.reshape(-1, 8) @ eight).reshape(len(frames), -1)
+        energy[frames.start : frames.stop] = np.vecdot(change, change)
+    return decibels(energy)
+
+
+def _levels(level: Doubles) -> Levels:
+    smooth = mean_around(level, WORD)
     smooth = smooth[WORD:-WORD:5] if len(smooth) > 2 * WORD else smooth  # a codec or a recorder may fade in
     floor, usual = np.percentile(smooth, [10, 95]).tolist()
     return Levels(floor, usual - floor, float(smooth.max()) - floor)
 
 
-def _hears_all(witness: Track, noisy: Track) -> bool:
+def _hears_all(witness: Track, noisy: Contour) -> bool:
     """Whether the little that rises over the noise is on the other track too, as a caller's own words are not."""
-    contour = Contour(loudness([noisy]))
-    found = match(Contour(loudness([witness])), contour, min_correlation=0.03)
-    return found is not None and len(found.common) >= 0.95 * len(contour)
+    found = match(Contour(loudness([witness])), noisy, min_correlation=0.03)
+    return found is not None and len(found.common) >= 0.95 * len(noisy)

@@ -21,30 +21,35 @@ TELEPHONE = slice(*OMEGA.searchsorted(2 * np.pi * np.array([300, 3400]) / RATE))
 @dataclass(frozen=True)
 class Link:
     line: Line
-    inverted: bool
-    copy: bool
+    inverted: bool = False
+    copy: bool = False
+
+
+def rough_line(rough: Match) -> Line:
+    """In samples, and level unless the loudness alone shows a drift."""
+    slope = rough.slope if abs(rough.slope) * len(rough.common) * HOP > LOOSE else 0.0
+    return Line(HOP * (rough.lag - slope * (rough.common.start + rough.common.stop) / 2), slope)
 
 
 def link(anchor: Track, other: Track, rough: Match) -> Link | None:
     """From `other` to `anchor`, each from its own first sample. None if their waveforms have nothing in common.
 
-    Files of exactly one length that start together most likely come from one device, and need stronger evidence.
+    Files that start together most likely come from one device, and need stronger evidence.
     """
     common = range(rough.common.start * HOP, rough.common.stop * HOP)
-    slope = rough.slope if abs(rough.slope) * len(common) > LOOSE else 0.0
-    together = abs(rough.lag) * HOP <= TRAVEL_IN_HALL and not slope
+    line = rough_line(rough)
+    together = abs(line.start) <= TRAVEL_IN_HALL and not line.slope
     twins = together and anchor.n_samples == other.n_samples
-    line = Line() if together else Line(rough.lag * HOP - slope * (common.start + common.stop) / 2, slope)
-    moments = Moments.measure(anchor, other, line, common, FEW)
+    moments = Moments.measure(anchor, other, Line() if together else line, common, FEW)
     slopes, likeness = moments.likeness(min(2 * LOOSE, MAX_DRIFT * len(common)))
     best, still = int(likeness.argmax()), likeness[len(slopes) // 2]
     if likeness[best] < HEARD:
         return None
     tilt = float(slopes[best])
-    if twins:
-        drifts = likeness[best] > 1.5 * still and moments.neighbours_prefer(tilt) > 2.5
+    if together:
+        drifts = likeness[best] > 3 * still or (likeness[best] > 1.5 * still and moments.neighbours_prefer(tilt) > 2.5)
     else:
-        drifts = bool(slope) or likeness[best] > 1.02 * still
+        drifts = bool(line.slope) or likeness[best] > 1.1 * still
     if drifts:
         moments = Moments.measure(anchor, other, moments.tilted(tilt).line, common, MANY).settled()
         if abs(moments.line.slope) * len(common) < LEAST_WALK:
@@ -52,7 +57,7 @@ def link(anchor: Track, other: Track, rough: Match) -> Link | None:
     lags, sizes = moments.peaks()
     clear = sizes.max(axis=0) >= np.percentile(sizes.max(axis=0), 70)
     upright, upside_down = (sizes[:, clear] ** 2).sum(axis=1)
-    inverted = bool(upside_down > upright * (1.5 if twins and not drifts else 1))
+    inverted = bool(upside_down > upright * (1.5 if together and not drifts else 1))
     centre = _centre(lags[int(inverted), clear])
     copy = _is_copy(moments, lags[int(inverted), clear], -1 if inverted else 1)
     start = moments.line.start + centre
@@ -79,4 +84,4 @@ def _is_copy(moments: Moments, lags: Doubles, sign: int) -> bool:
     weights = np.abs(coherence) ** 4 * omega
     fine_lags = (weights * np.angle(coherence)).sum(axis=1) / (weights @ omega + 1e-20)
     low, high = np.percentile(fine_lags, [10, 90])
-    return bool(high - low < 0.06 and np.percentile(np.abs(coherence.mean(axis=0)), 10) > 0.8)
+    return bool(high - low < 0.12 and np.median(np.abs(coherence.mean(axis=0))) > 0.7)

@@ -43,11 +43,16 @@ def survey(track: Track) -> Survey:
 
 
 def loudness(tracks: Sequence[Track]) -> Doubles:
-    """Of some tracks together, in dB, with a floor 50 dB under the mean."""
+    """Of some tracks together, in dB."""
     each = [_energies(track) for track in tracks]
     energy = np.zeros(max(map(len, each)))
     for energies in each:
         energy[: len(energies)] += energies
+    return decibels(energy)
+
+
+def decibels(energy: Doubles) -> Doubles:
+    """With a floor 50 dB under the mean."""
     return 10 * np.log10(energy + (energy.mean() * 1e-5 + 1e-30))
 
 
