@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
-
-import diarcore
 from diarcore._bundled.diar_tdoa.loudness import PER_SECOND
 from diarcore._bundled.diar_tdoa.matching import Contour, match
+
+import diarcore
 from diarcore.audio.signal import Signal, stretched
 from diarcore.errors import InputError, RecipeError
 from diarcore.timeline import Spans
@@ -138,7 +138,7 @@ def test_a_hissing_first_channel_is_left_out(level):
 @pytest.mark.parametrize("hiss", [0, 0.02])
 def test_a_quiet_callers_track_is_untouched(tmp_path, hiss):
     caller = noise(46.5, level=hiss)
-    caller[15 * RATE : 16 * RATE] += 0.3 * babble(1, "C")
+    caller[15 * RATE : 16 * RATE] += 0.6 * babble(1, "C")
     assert_untouched(tmp_path, [caller, room()[0]])
 
 

@@ -21,7 +21,9 @@ N_FFT, HOP, FRAMES = 2048, 1024, 4
 SPAN = N_FFT + (FRAMES - 1) * HOP  # samples in a moment
 BINS = slice(100 * N_FFT // RATE, 5000 * N_FFT // RATE)
 OMEGA = 2 * np.pi * np.arange(BINS.start, BINS.stop) / N_FFT  # radians a sample
-MOST_STEPS, LEAST_STEP = 8, 0.01  # the latter in samples over the span
+MOST_STEPS = 8
+LEAST_SHARE = 0.98  # of the best likeness, which settling must keep
+NEARBY, LEAST_STEP = 8, 0.01  # samples gained over the span
 FAR = 0.3  # of the span; moments closer together tell more of a talker's motion than of the clocks
 MAX_LAG = 40 * RATE // 1000
 
@@ -87,19 +89,26 @@ class Moments:
         return np.arange(-steps, steps + 1) / (2 * self.span), (totals - own.sum()) / np.sqrt(own @ own + 1e-30)
 
     def settled(self) -> "Moments":
-        """Tilted to the nearest best slope, by Newton's steps on pairs of distant moments, weighted by likeness."""
-        moments, apart, omega = self, self.times[:, None] - self.times, OMEGA.astype(np.float32)
+        """Tilted to the best slope nearby, then by Newton's steps on pairs of distant moments, the most alike first.
+
+        Those pairs are exact where people keep still. If they make the rest less alike, they follow a talker.
+        """
+        slopes, likeness = self.likeness(NEARBY)
+        moments = best = self.tilted(float(slopes[likeness.argmax()]))
+        apart, omega = self.times[:, None] - self.times, OMEGA.astype(np.float32)
         for _ in range(MOST_STEPS):
             coherence = moments.coherence
             parts = coherence.view(np.float32)
             turned = (coherence * (1j * omega)).view(np.float32)
             alike, rise, bend = parts @ parts.T, turned @ parts.T, turned @ turned.T
-            weights = alike.clip(0) ** 2 * apart * (np.abs(apart) > FAR * self.span)
+            weights = np.square(np.square(alike.clip(0), dtype=np.float64)) * apart * (np.abs(apart) > FAR * self.span)
             curvature = np.vdot(weights * apart, bend)
             if curvature <= 0:
                 break
             step = float(np.clip(np.vdot(weights, rise) / curvature * self.span, -1, 1))
             moments = moments.tilted(step / self.span)
+            if np.interp(moments.line.slope - self.line.slope, slopes, likeness) < LEAST_SHARE * likeness.max():
+                return best
             if abs(step) < LEAST_STEP:
                 break
         return moments
