@@ -4,26 +4,19 @@ It needs the benchmark kit at ../shared, Debian's `sctk`, and `pip install pyroo
 Every error rate is md-eval's own. The exit status is 1 if a target is missed.
 """
 
-import argparse
-import os
-import re
 import shutil
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import soundfile
 
-from diarcore import Result, read_rttm
+import kit
+from diarcore import Result
+from kit import DIAR, KIT, TIMES, main, meetings, row, run, target, timed
 
-KIT = Path(__file__).resolve().parents[2] / "shared"
-DIAR = str(Path(sys.executable).with_name("diar"))
 MAIN = "rt09_xcorrpairs.yaml"
 STILL_SCENES = ("array8", "table7", "twin16", "pair2", "measured8")
 SEEDS = range(101, 113)  # defaults were chosen on seeds under 100
@@ -34,34 +27,8 @@ SYSTEMS = {
     "rt09_xcorrpairs, reference speech": [MAIN, "--set", "detect=reference_speech"],
     "rt09_xcorrpairs, no outlier Gaussian": [MAIN, "--set", "streams.tdoa.outliers=0"],
 }
-TIMES = ("SCORED SPEAKER TIME", "MISSED SPEAKER TIME", "FALARM SPEAKER TIME", "SPEAKER ERROR TIME")
-TIMES += ("SCORED SPEECH", "MISSED SPEECH", "FALARM SPEECH")
 COLUMNS = "DER", "SER", "Missed speech", "False speech", "Count right"
-missed_targets = []
-
-
-def target(what, value, most):
-    print(f"{'met' if value <= most else 'MISSED'}: {what} {value:.3f}, at most {most}\n", flush=True)
-    missed_targets.extend([what] * (value > most))
-
-
-def row(*cells):
-    print(
-        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
-    )
-
-
-def run(*command):
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
-
-
-def tally(reference, out):
-    """md-eval's seconds at a collar of 0.25, and whether the number of speakers is right."""
-    hypothesis = out / reference.name
-    text = run("sctk", "md-eval", "-c", 0.25, "-r", reference, "-s", hypothesis, "-u", reference.with_suffix(".uem"))
-    counts = {len({turn.speaker for turn in read_rttm(path)[reference.stem].turns}) for path in (reference, hypothesis)}
-    seconds = {name: float(re.search(rf"{name} = *([\d.]+)", text)[1]) for name in TIMES}
-    return Counter(seconds, recordings=1, counted=len(counts) == 1)
+tally = partial(kit.tally, collar_s=0.25)
 
 
 def rates(total):
@@ -95,14 +62,6 @@ def real(scratch, _):
         row(result.id, used, result.duration_s, float(sum(s.talk_s for s in result.speakers)), len(result.speakers))
 
 
-def meetings(options, seed, scenes, minutes=10):
-    folder = options.meetings / f"seed{seed}-{minutes}min"
-    if absent := [scene for scene in scenes if not (folder / f"{scene}.rttm").exists()]:
-        make = sys.executable, KIT / "bench/make_meetings.py", folder, "--seed", seed, "--minutes", minutes
-        run(*make, "--only", ",".join(absent))
-    return folder
-
-
 def diarize_scenes(arguments, options, scratch, seed):
     folder, out = meetings(options, seed, STILL_SCENES), scratch / str(seed)
     inputs = [folder / scene for scene in STILL_SCENES]
@@ -125,19 +84,6 @@ def scenes(scratch, options):
             target("missed and false speech", pooled[2] + pooled[3], 4)
 
 
-def timed(*command, repeats=1):
-    """The medians of CPU seconds (user and system, with children), wall seconds and peak MB."""
-    measures = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"failed: {command}")
-        measures.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6))
-    return tuple(map(statistics.median, zip(*measures, strict=True)))
-
-
 def speed(scratch, options):
     seed, out = options.seeds[0], ("--out", scratch)
     array8, twin16 = (meetings(options, seed, [scene]) / scene for scene in ("array8", "twin16"))
@@ -145,7 +91,11 @@ def speed(scratch, options):
     run(DIAR, "recipe", MAIN, *out)  # compiles the kernels
     jobs = {
         "diar recipe, array8": (DIAR, "recipe", MAIN, array8, *out),
-        "diarcore.diarize, array8": (sys.executable, "-c", f"import diarcore; diarcore.diarize({str(array8)!r})"),
+        "diarcore.diarize, array8": (
+            sys.executable,
+            "-c",
+            f"import diarcore; diarcore.diarize({str(array8)!r}, {MAIN!r})",
+        ),
         "diar recipe rt09_baseline, array8": (DIAR, "recipe", "rt09_baseline", array8, *out),
         "diar beamform, array8": (DIAR, "beamform", array8, *out),
         "diar delays, array8": (DIAR, "delays", array8, *out),
@@ -185,22 +135,5 @@ def bad_input(scratch, _):
     target("bad inputs without exactly one message, or that changed a result", faults, 0)
 
 
-def main():
-    parts = {"real": real, "scenes": scenes, "speed": speed, "bad-input": bad_input}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
-    parser.add_argument("--systems", type=int, default=len(SYSTEMS), help="run only the first so many on the scenes")
-    parser.add_argument("--meetings", type=Path, help="a folder in which the meetings are kept, 0.8 GB a seed")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        options.meetings = options.meetings or Path(temporary)
-        for name in options.parts or parts:
-            print(f"\n## {name}\n", flush=True)
-            (scratch := Path(temporary, name)).mkdir()
-            parts[name](scratch, options)
-    sys.exit(bool(missed_targets))
-
-
 if __name__ == "__main__":
-    main()
+    main({"real": real, "scenes": scenes, "speed": speed, "bad-input": bad_input}, __doc__, SEEDS)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from diarcore import inputs
 from diarcore.audio.signal import Samples
 from diarcore.builtin.timeline import with_timeline
-from diarcore.defaults import DEFAULT_RECIPE
+from diarcore.defaults import DEFAULT_RECIPE, DELAYS_RECIPE
 from diarcore.errors import UsageError
 from diarcore.pairs import Delays
 from diarcore.pipeline import finish, measure_delays
 from diarcore.recipe.load import Settings, load_recipe, with_speakers
+from diarcore.recipe.prepare import prepare
 from diarcore.recipe.schema import Recipe
 from diarcore.registry import Registry
 from diarcore.result import Result
@@ -41,7 +42,7 @@ class RunOptions(TypedDict, total=False):
 
 def open_run(
     audio: Audio,
-    recipe: RecipeLike = DEFAULT_RECIPE,
+    recipe: RecipeLike = DELAYS_RECIPE,
     *,
     sample_rate: int | None = None,
     settings: Settings = (),
@@ -69,7 +70,12 @@ def open_run(
     else:
         recording = inputs.from_array(np.asarray(audio), sample_rate)
     [recording] = inputs.with_labels([recording], Path(reference) if reference else None, None)
-    return Run(recording, with_timeline(checked, timeline), listener=listener, threads=threads)
+    notes: list[str] = []
+    checked = prepare(with_timeline(checked, timeline), registry, notes.append)
+    run = Run(recording, checked, listener=listener, threads=threads)
+    for note in notes:
+        run.note(note)
+    return run
 
 
 def diarize(audio: Audio, recipe: RecipeLike = DEFAULT_RECIPE, **options: Unpack[RunOptions]) -> Result:
@@ -77,12 +83,12 @@ def diarize(audio: Audio, recipe: RecipeLike = DEFAULT_RECIPE, **options: Unpack
     return finish(open_run(audio, recipe, **options))
 
 
-def beamform(audio: Audio, recipe: RecipeLike = DEFAULT_RECIPE, **options: Unpack[RunOptions]) -> Samples:
+def beamform(audio: Audio, recipe: RecipeLike = DELAYS_RECIPE, **options: Unpack[RunOptions]) -> Samples:
     """The enhanced signal: (n_samples,) at 16 kHz, on the input's timeline."""
     signal = open_run(audio, recipe, **options).enhanced
     return signal.read(0, signal.n_samples)[0]
 
 
-def delays(audio: Audio, recipe: RecipeLike = DEFAULT_RECIPE, **options: Unpack[RunOptions]) -> Delays:
+def delays(audio: Audio, recipe: RecipeLike = DELAYS_RECIPE, **options: Unpack[RunOptions]) -> Delays:
     """The raw and the smoothed delays of the pairs that the recipe selects."""
     return measure_delays(open_run(audio, recipe, **options))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -42,6 +43,10 @@ class Component(Options, ABC):
 
     def check(self, recipe: Recipe) -> None:
         """Raise ValueError if its options do not fit the rest of the recipe."""
+
+    def prepared(self, tell: Callable[[str], None]) -> Component:
+        """Fetch its models, or raise ModelError. What it returns runs and is saved in its place, with the same needs."""
+        return self
 
     @classmethod
     def summary(cls) -> str:

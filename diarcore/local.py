@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,10 @@ class LocalSpeakers:
     def n_frames(self) -> int:
         return int(self.starts[-1]) + self.length
 
+    @property
+    def clock(self) -> tuple[float, float]:
+        return self.hop_s, self.first_centre_s
+
     @cached_property
     def weights(self) -> Floats:
         """(n_windows, n_frames): each window's say in each of its frames, most in its middle. A frame's sum to 1."""
@@ -42,7 +47,13 @@ class LocalSpeakers:
         merged = np.zeros((self.n_frames, values.shape[2]), np.float32)
         for start, window, weight in zip(self.starts, values, self.weights, strict=True):
             merged[start : start + self.length] += window * weight[:, None]
-        return Frames(merged, self.hop_s, self.first_centre_s)
+        return Frames(merged, *self.clock)
+
+    def nearest(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From (n_windows, n_frames) to each frame's value in the window whose middle is nearest."""
+        frames = np.arange(self.n_frames)
+        windows = np.searchsorted((self.starts[1:] + self.starts[:-1] + self.length) // 2, frames, side="right")
+        return values[windows, frames - self.starts[windows]]
 
     @cached_property
     def counts(self) -> Frames:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 
+from diarcore.bounds import bounded
 from diarcore.errors import InputError, RecipeError
 from diarcore.pairs import Delays
 from diarcore.result import Diarization, Pair, Result, Speaker
@@ -19,23 +20,24 @@ def finish(run: Run) -> Result:
         return Spans.of(region for region in run.regions if region.label in labels)
 
     speech = (spans("speech") - spans("music", "noise")) & Spans([(0.0, duration_s)])
-    diarization = Diarization()
+    fewest, most = recipe.min_speakers or 1, recipe.max_speakers or sys.maxsize
+    clustered = diarization = Diarization()
     if speech:
         with run.step(recipe.cluster.name):
-            diarization = recipe.cluster(
-                run,
-                speech=speech,
-                train=(speech - spans("overlap")) or speech,
-                min_speakers=recipe.min_speakers or 1,
-                max_speakers=recipe.max_speakers or sys.maxsize,
-            )
-        diarization = run.chain(recipe.refine, diarization)
+            train = (speech - spans("overlap")) or speech
+            clustered = recipe.cluster(run, speech=speech, train=train, min_speakers=fewest, max_speakers=most)
+        diarization = run.chain(recipe.refine, clustered)
     turns = tidy(diarization.turns, duration_s)
+    found = len({turn.speaker for turn in turns})
+    if not (recipe.min_speakers or 0) <= found <= most:
+        turns = tidy(bounded(turns, tidy(clustered.turns, duration_s), fewest, most), duration_s)
     names = {old: f"speaker{n}" for n, old in enumerate(dict.fromkeys(turn.speaker for turn in turns), 1)}
     if not turns:
         run.note("No speech was found.")
-    elif not (recipe.min_speakers or 1) <= len(names) <= (recipe.max_speakers or sys.maxsize):
+    elif len(names) < fewest:
         run.note(f"The number of speakers asked for could not be met in {speech.duration_s:.1f} s of speech.")
+    elif len(names) != found:
+        run.note(f"The recipe found {found} speaker(s); turns were moved to make {len(names)}, as was asked.")
 
     def speaker(old: str) -> Speaker:
         own = [turn.duration_s for turn in turns if turn.speaker == old]

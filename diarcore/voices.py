@@ -1,14 +1,27 @@
 """Voice embeddings, computed only for the stretches that are asked about."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from diarcore.audio.signal import Samples, Signal, to_samples
+from diarcore.components import Options
 from diarcore.run import Run
 from diarcore.timeline import Spans
+
+
+class Trust(Options):
+    """How a voice model's cosines are to be read. The defaults suit CAM++."""
+
+    half_s: float = Field(2.0, gt=0)
+    """Two samples of one voice, each this long, have a cosine of about a half."""
+    threshold: float = Field(0.62, gt=0, lt=1)
+    """Two long samples with this cosine are as likely one person as two."""
+    doubt: float = Field(0.05, gt=0)
+    """A cosine this much higher makes one person e times as likely."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +31,14 @@ class Voices:
     kind: str  # names the model: only embeddings of one kind can be compared
     model: Callable[[Samples], NDArray[np.float32]]  # any number of samples to a vector; called from several threads
     run: Run
+    trust: Trust = field(default_factory=Trust)
 
     def embed(self, stretches: Sequence[Spans]) -> NDArray[np.float32]:
         """(n_stretches, n_dims) unit vectors. A stretch's spans are heard as one. There is at least one stretch."""
         signal = self.run.enhanced
         with self.run.step("embed"):
             vectors = np.array(list(self.run.map(lambda spans: self.model(_joined(signal, spans)), stretches)))
+        vectors -= vectors.mean(axis=1, keepdims=True)  # so that models that end in a ReLU have the same scale
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
 
 

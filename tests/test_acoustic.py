@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import scipy.fft
 import soundfile
-from diarcore._bundled.diar_acoustic.mfcc import mel_bank
 from diarcore._bundled.diar_acoustic.wiener import Wiener
 from scipy import ndimage, signal
 
 from diarcore.audio.signal import Signal
+from diarcore.numerics.mel import mel_bank
 from diarcore.numerics.stft import hann
 from diarcore.timeline import Spans, Turn
 from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array, snr_db, whole

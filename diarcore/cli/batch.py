@@ -89,6 +89,11 @@ class Batch:
                 show()
             self._append_to_log(display.lines)
 
+    def note(self, text: str) -> None:
+        """Tell something that holds for all the recordings."""
+        self._log.append(text)
+        err.print(text)
+
     def close(self) -> None:
         """Exit with status 1 if any recording failed."""
         if self.failed:

@@ -8,12 +8,13 @@ from rich.table import Column, Table
 
 from diarcore import inputs
 from diarcore.audio.recording import Recording
-from diarcore.cli import console
+from diarcore.cli import console, registry
 from diarcore.cli.batch import Batch
 from diarcore.cli.score_table import print_scores
 from diarcore.labels.lines import label_files
 from diarcore.pipeline import finish
 from diarcore.recipe import Recipe
+from diarcore.recipe.prepare import prepare
 from diarcore.result import Result
 from diarcore.run import Run
 from diarcore.scoring import Score, score
@@ -33,6 +34,7 @@ def diarize_all(
     labels = [label_files(path, suffix) for path, suffix in ((reference, ".rttm"), (uem, ".uem")) if path]
     batch = Batch(paths, out, also_read=chain([recipe_file], *labels))
     batch.recordings = inputs.with_labels(batch.recordings, reference, uem)
+    recipe = prepare(recipe, registry(), batch.note)
     saved: dict[str, str | bytes] = {SAVED_RECIPE: recipe.to_yaml().encode()}
     if (out / SAVED_RECIPE).is_file() and (out / SAVED_RECIPE).read_bytes() == saved[SAVED_RECIPE]:
         saved = {}

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from diarcore.cli import options
-
-AUTO = "auto"
+from diarcore.defaults import DEFAULT_RECIPE
 
 
 def recipe(
@@ -49,7 +48,7 @@ def recipe(
         raise UsageError("--uem says which time to score, so it needs --reference.")
     diarize_all(checked, find_recipe(name, registry()), inputs or [SAMPLE], out, reference, uem, threads)
     if not inputs:
-        command = "diar run" if name == AUTO else f"diar recipe {shlex.quote(name)}"
+        command = "diar run" if name == DEFAULT_RECIPE else f"diar recipe {shlex.quote(name)}"
         err.print(
             "\nThat was the sample meeting: three synthetic voices in a simulated room, far easier than a real one.\n"
             f"For your own audio file, or folder of microphones:  {command} PATH"
@@ -61,7 +60,7 @@ def run(**arguments: Any) -> None:
 
     The same as: diar recipe auto
     """
-    recipe(AUTO, **arguments)
+    recipe(DEFAULT_RECIPE, **arguments)
 
 
 # typer reads a command's options from its signature.

@@ -7,7 +7,15 @@ DIAR_API = 1
 
 @hookimpl
 def diar_feature_extractors() -> list[type]:
+    from .builtin_voices import BuiltinVoices
     from .segmentation import Segmentation
     from .voices import OnnxVoices
 
-    return [OnnxVoices, Segmentation]
+    return [BuiltinVoices, OnnxVoices, Segmentation]
+
+
+@hookimpl
+def diar_detectors() -> list[type]:
+    from .vad import NeuralVad
+
+    return [NeuralVad]

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 
+class NotDownloaded(ModelError):
+    """A published model is neither on this machine nor within reach."""
+
+
 @dataclass(frozen=True)
 class HubFile:
     repository: str
@@ -89,7 +93,7 @@ def _find(name: str, folder: str | None) -> Path:
     try:
         path = Path(hf_hub_download(published.repository, published.file, revision=published.revision))
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the disk's
-        raise ModelError(
+        raise NotDownloaded(
             f"{name} is not in {where}, and {published.file} could not be downloaded from "
             f"huggingface.co/{published.repository} ({type(error).__name__})."
         ) from error

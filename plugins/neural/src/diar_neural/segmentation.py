@@ -26,12 +26,15 @@ class Segmentation(Pretrained):
     """A file in DIAR_MODELS. The default is also found on the hub."""
     hop_s: float = Field(5.0, ge=0.5, le=9.9)
     """The most time between windows."""
+    array_hop_s: float = Field(9.0, ge=0.5, le=9.9)
+    """The same with several microphones, which make up for fewer windows."""
 
     def __call__(self, run: Run) -> LocalSpeakers:
         signal, session = run.enhanced, self.session()
         samples = session.get_inputs()[0].name
         last = max(signal.n_frames(HOP) - FRAMES, 0)
-        starts = np.linspace(0, last, 1 + int(np.ceil(last * HOP / RATE / self.hop_s))).round().astype(np.intp)
+        hop_s = self.hop_s if run.filtered.n_channels == 1 else self.array_hop_s
+        starts = np.linspace(0, last, 1 + int(np.ceil(last * HOP / RATE / hop_s))).round().astype(np.intp)
 
         def classify(windows: range) -> NDArray[np.float32]:
             batch = np.stack([signal.read(start, start + WINDOW) for start in HOP * starts[windows]])

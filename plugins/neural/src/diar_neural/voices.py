@@ -1,14 +1,19 @@
 """Voice embeddings from a pretrained network."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from diarcore.audio.signal import RATE, Samples
+from diarcore.components import FeatureExtractor
+from diarcore.recipe import Recipe
 from diarcore.run import Run
-from diarcore.voices import Voices
+from diarcore.voices import Trust, Voices
 
+from .builtin_voices import BuiltinVoices
 from .fbank import fbank
-from .models import Pretrained
+from .models import NotDownloaded, Pretrained
 
 
 class OnnxVoices(Pretrained):
@@ -19,6 +24,24 @@ class OnnxVoices(Pretrained):
 
     model: str = "campplus.onnx"
     """A file in DIAR_MODELS. The default is also found on the hub."""
+    trust: Trust = Trust()
+    """How its cosines are read."""
+    fallback: FeatureExtractor | None = None
+    """What runs in its place, and is saved, if the default model cannot be downloaded."""
+
+    def check(self, recipe: Recipe) -> None:
+        if self.fallback is not None and self.fallback.gives is not Voices:
+            raise ValueError(f"the fallback, {self.fallback.name}, is not a voice model")
+
+    def prepared(self, tell: Callable[[str], None]) -> FeatureExtractor:
+        try:
+            return self.pinned().model_copy(update={"fallback": None})
+        except NotDownloaded as error:
+            if self.fallback is None or self.sha256:
+                raise
+            lite = ", as auto_lite does, which is less accurate" * isinstance(self.fallback, BuiltinVoices)
+            tell(f"{error} This run uses {self.fallback.name} instead{lite}.")
+            return self.fallback
 
     def __call__(self, run: Run) -> Voices:
         session = self.session()
@@ -29,4 +52,4 @@ class OnnxVoices(Pretrained):
             bands = fbank(samples * np.float32(3000 / max(samples.std(), 1e-9)))  # the level must not matter
             return session.run(None, {features: (bands - bands.mean(axis=0))[None]})[-1][0]
 
-        return Voices(f"embedding sha256:{self.pinned().sha256}", embed, run)
+        return Voices(f"embedding sha256:{self.pinned().sha256}", embed, run, self.trust)

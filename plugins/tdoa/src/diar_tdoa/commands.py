@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from diarcore.cli import options
-from diarcore.defaults import DEFAULT_RECIPE
+from diarcore.defaults import DELAYS_RECIPE
 
 if TYPE_CHECKING:
     from diarcore.run import Run
@@ -26,7 +26,7 @@ class Format(StrEnum):
 def beamform(
     inputs: options.Inputs,
     out: Out = options.DEFAULT_OUT,
-    recipe: options.RecipeName = DEFAULT_RECIPE,
+    recipe: options.RecipeName = DELAYS_RECIPE,
     settings: options.Set = None,
     threads: options.Threads = None,
 ) -> None:
@@ -40,7 +40,7 @@ def delays(
     inputs: options.Inputs,
     out: Out = options.DEFAULT_OUT,
     format: Annotated[Format | None, typer.Option(help="By default csv, or as --out ends.")] = None,
-    recipe: options.RecipeName = DEFAULT_RECIPE,
+    recipe: options.RecipeName = DELAYS_RECIPE,
     settings: options.Set = None,
     threads: options.Threads = None,
 ) -> None:

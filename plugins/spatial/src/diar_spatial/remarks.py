@@ -1,0 +1,83 @@
+"""The units of clustering. A remark is what one local speaker says alone, in one window and from one place."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diarcore.local import LocalSpeakers
+from diarcore.timeline import Frames, Spans, stretches
+
+from .directions import HOP_S, Floats
+from .places import Places
+
+Indices = NDArray[np.intp]
+
+SHORT_S = 2.0  # a shorter remark is heard with the rest of its window, if there are no places to tell against that
+
+
+@dataclass(frozen=True, eq=False)
+class Remarks:
+    """In order of time."""
+
+    of_frame: Indices  # (n_frames,): the remark that holds each of the local speakers' frames, or −1
+    windows: Indices
+    locals: Indices
+    places: Indices
+    times_s: NDArray[np.float64]
+    seconds: NDArray[np.float64]
+    samples: list[Spans]  # what a voice model should hear of each
+    alike: Floats  # (n_places, n_places); a lone 0 if there is only one microphone
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    @property
+    def located(self) -> bool:
+        return bool(self.alike.any())
+
+
+def alone(local: LocalSpeakers) -> Indices:
+    """(n_windows, n_frames): the local speaker who speaks alone, or −1."""
+    speaking = local.active > 0.5
+    return np.where(speaking.sum(axis=2) == 1, speaking.argmax(axis=2), -1)
+
+
+def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, longest_s: float) -> Remarks:
+    times_s = local.counts.centres_s
+    in_windows, usable = alone(local), train.contains(times_s)
+    who, window = local.nearest(in_windows), local.nearest(np.indices(in_windows.shape)[0])
+    place = np.zeros(len(who), np.intp)
+    if places is not None and places.count:
+        piece = Frames(places.frames(places.stops[-1] + 1), HOP_S, HOP_S / 2).at(times_s).astype(np.intp)
+        place = np.where(piece >= 0, places.places[piece], -1)
+    frames = np.flatnonzero(usable & (who >= 0) & (place >= 0))
+    keys, groups = np.unique(np.c_[window, who, place][frames], axis=0, return_inverse=True)
+    members = np.split(frames[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups)))[:-1]
+    order = np.argsort([own.mean() for own in members], kind="stable")
+    keys, members = keys[order], [members[index] for index in order]
+    of_frame, samples = np.full(len(who), -1), []
+    for remark, (own, (w, speaker, _)) in enumerate(zip(members, keys, strict=True)):
+        of_frame[own] = remark
+        if places is None and len(own) * local.hop_s < SHORT_S:
+            wider = local.starts[w] + np.flatnonzero(in_windows[w] == speaker)
+            own = wider[usable[wider]]
+        samples.append(_sample(own, round(longest_s / local.hop_s), local))
+    return Remarks(
+        of_frame,
+        *keys.T,
+        np.array([times_s[own].mean() for own in members]),
+        np.array([len(own) * local.hop_s for own in members]),
+        samples,
+        places.alike if places is not None and places.count else np.zeros((1, 1), np.float32),
+    )
+
+
+def _sample(frames: Indices, most: int, local: LocalSpeakers) -> Spans:
+    """At most that many of the frames, from the middles of their longest stretches."""
+    spans, zero_s = [], local.first_centre_s - local.hop_s / 2
+    for start, stop in sorted(stretches(frames - np.arange(len(frames))), key=lambda run: run[0] - run[1]):
+        length = min(stop - start, most)
+        first, most = frames[start] + (stop - start - length) // 2, most - length
+        spans.append((zero_s + first * local.hop_s, zero_s + (first + length) * local.hop_s))
+    return Spans(spans)
