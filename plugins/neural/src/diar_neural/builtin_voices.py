@@ -9,6 +9,7 @@ from importlib import resources
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from diarcore.audio.signal import RATE, Samples
 from diarcore.components import FeatureExtractor
@@ -53,9 +54,11 @@ class Convolution:
 
 @dataclass(frozen=True)
 class Network:
-    """Convolutions, the mean and deviation of their output over time, and an affine map of those."""
+    """Convolutions, the weighted mean and deviation of their output over time, and an affine map of those."""
 
     layers: tuple[Convolution, ...]
+    attention: Floats  # (n_statistics / 2,): a frame's weight is the logistic of its product with this, plus the bias
+    attention_bias: Floats  # (1,)
     projection: Floats  # (n_statistics, n_dims)
     offset: Floats  # (n_dims,)
     sha256: str
@@ -68,22 +71,26 @@ class Network:
                 Convolution(arrays[f"weights{n}"], arrays[f"bias{n}"], (frames, bands), padding)
                 for n, (frames, bands, padding) in enumerate(file["strides_and_padding"].tolist())
             )
-        return cls(layers, arrays["projection"], arrays["offset"], hashlib.sha256(data).hexdigest())
+        head = {name: arrays[name] for name in ("attention", "attention_bias", "projection", "offset")}
+        return cls(layers, **head, sha256=hashlib.sha256(data).hexdigest())
 
     def embed(self, samples: Samples) -> Floats:
         """(n_dims,) from any number of samples, whatever their level. Compare by cosine."""
         samples = np.resize(samples, max(len(samples), RATE // 2))
         blocks = np.array_split(samples, -(-len(samples) // BLOCK))
-        frames = np.concatenate([self.frames(relative_bands(block)) for block in blocks])
-        deviation = np.sqrt(frames.var(axis=0).clip(MIN_VARIANCE))
-        return np.concatenate([frames.mean(axis=0), deviation]) @ self.projection + self.offset
+        total, sums, squares = np.sum([self.moments(relative_bands(block)) for block in blocks], axis=0)
+        mean = sums / total
+        deviation = np.sqrt((squares / total - mean**2).clip(MIN_VARIANCE))
+        return np.concatenate([mean, deviation]).astype(np.float32) @ self.projection + self.offset
 
-    def frames(self, bands: Floats) -> Floats:
-        """(n_frames, 80) to (fewer frames, n_statistics / 2)."""
+    def moments(self, bands: Floats) -> NDArray[np.float64]:
+        """(3, n_statistics / 2): the weighted sums over time of 1, of each output and of its square."""
         maps = bands[:, :, None]
         for layer in self.layers:
             maps = layer(maps)
-        return maps.reshape(len(maps), -1)
+        frames = maps.reshape(len(maps), -1).astype(np.float64)
+        weights = expit(frames @ self.attention + self.attention_bias)
+        return np.array([weights @ frames**order for order in range(3)])
 
 
 @cache
