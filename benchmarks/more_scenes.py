@@ -44,7 +44,10 @@ def render(out, seed):
 
     with tempfile.TemporaryDirectory() as temporary:
         crowd = Path(temporary)
-        (crowd / "voices").symlink_to(data / "crowd")
+        (crowd / "voices").mkdir()
+        for path in (data / "crowd").iterdir():
+            if len(make.Reader(np.random.default_rng(0), path).onsets):  # the generator starts each turn after a pause
+                (crowd / "voices" / path.name).symlink_to(path)
         (crowd / "sounds").symlink_to(data / "sounds")
         for name, scene, turns, room, kit, seconds in [
             ("solo8", make.Scene("circle", talkers=1), monologue, acoustics, data, 300),

@@ -18,7 +18,7 @@ class Trust(Options):
 
     half_s: float = Field(2.0, gt=0)
     """Two samples of one voice, each this long, have a cosine of about a half."""
-    threshold: float = Field(0.62, gt=0, lt=1)
+    threshold: float = Field(0.6, gt=0, lt=1)
     """Two long samples with this cosine are as likely one person as two."""
     doubt: float = Field(0.05, gt=0)
     """A cosine this much higher makes one person e times as likely."""

@@ -10,18 +10,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from simulated_meetings import RATE, draw_meeting
-
-import diarcore
 from diarcore._bundled.diar_spatial import network
 from diarcore._bundled.diar_spatial.activity import over_cues, speaking
 from diarcore._bundled.diar_spatial.directions import HOP_S
 from diarcore._bundled.diar_spatial.remarks import find_remarks
 from diarcore._bundled.diar_spatial.turns import spread
+from simulated_meetings import RATE, draw_meeting
+
+import diarcore
 from diarcore.result import Diarization
 from diarcore.timeline import Spans
 
-N_MEETINGS, WIDTH, HIDDEN, STEPS, CROP, PEOPLE_IN_STEP = 260, 32, 48, 6000, 512, 24
+N_MEETINGS, WIDTH, HIDDEN, STEPS, CROP, PEOPLE_IN_STEP = 400, 40, 64, 14000, 512, 24
 SETTINGS = {"align": [], "features.voices.use": "builtin_voices"}
 
 
@@ -93,7 +93,8 @@ def train(examples, steps=STEPS):
                 for start in [rng.integers(lengths[index] - CROP)]
             ]
             cues, truth = (torch.from_numpy(np.stack(parts)).float() for parts in zip(*crops, strict=True))
-            odds = log_odds(weights, cues)
+            with torch.autocast("cpu", torch.bfloat16):
+                odds = log_odds(weights, cues).float()
             torch.nn.functional.binary_cross_entropy_with_logits(odds, truth, reduction="none").sum(1).mean().backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()

@@ -18,15 +18,19 @@ def read(path):
 
 def draw_turns(rng, n_people, seconds):
     """Someone holds the floor in phrases; others put in a word, or take over, sometimes too early."""
-    keenness, lively, pause_s = rng.dirichlet(np.full(n_people, 2.0)) + 0.02, rng.uniform(0.1, 1), rng.uniform(0.5, 1.2)
+    keenness, lively, pause_s = (
+        rng.dirichlet(np.full(n_people, 2.0)) + 0.02,
+        rng.uniform(0.1, 1.15),
+        rng.uniform(0.5, 1.4),
+    )
     said, clock, holder = [[] for _ in range(n_people)], rng.uniform(0, 3), 0
     while clock < seconds:
         length = min(rng.lognormal(0.9, 0.95), 25) + 0.2
         said[holder].append((clock, clock + length))
         others = keenness * (np.arange(n_people) != holder) + 1e-9
-        for _ in range(rng.poisson(lively * (0.3 + 0.17 * length))):
+        for _ in range(rng.poisson(lively * (0.4 + 0.2 * length))):
             start = clock + rng.uniform(0.3, length + 0.7)
-            said[rng.choice(n_people, p=others / others.sum())].append((start, start + 0.12 + rng.lognormal(-0.7, 0.9)))
+            said[rng.choice(n_people, p=others / others.sum())].append((start, start + 0.12 + rng.lognormal(-0.6, 1.0)))
         clock += length
         if rng.random() < 0.3 + 0.4 * lively:
             holder = rng.choice(n_people, p=others / others.sum())
@@ -35,7 +39,9 @@ def draw_turns(rng, n_people, seconds):
             clock += 0.1 + rng.lognormal(np.log(0.7 * pause_s), 0.7)
         clock += rng.uniform(2, 10) * (rng.random() < 0.02)
     whole = Spans([(0, seconds)])
-    return sorted(Turn(*span, str(n)) for n, own in enumerate(said) for span in Spans(own) & whole if span[1] - span[0] > 0.1)
+    return sorted(
+        Turn(*span, str(n)) for n, own in enumerate(said) for span in Spans(own) & whole if span[1] - span[0] > 0.1
+    )
 
 
 class Talker:
@@ -54,7 +60,9 @@ class Talker:
 
     def say(self, n_samples):
         said = self.speech.take(self.rng.choice(self.onsets) + np.arange(n_samples), mode="wrap")
-        ramps = np.interp(np.arange(n_samples), [0, 120, n_samples - self.rng.uniform(150, 1200), n_samples], [0, 1, 1, 0])
+        ramps = np.interp(
+            np.arange(n_samples), [0, 120, n_samples - self.rng.uniform(150, 1200), n_samples], [0, 1, 1, 0]
+        )
         gain_db = self.rng.normal(0, 2.5) - self.rng.uniform(0, 6) * (n_samples < RATE)
         return said * (ramps * 10 ** (gain_db / 20)).astype(np.float32)
 
@@ -78,7 +86,9 @@ def draw_meeting(seed, data):
         while at < len(sound):
             hold = int(RATE * (0.4 + rng.exponential(dwell_s)))
             piece = sound[at : at + hold + 4000]
-            piece = piece * np.interp(np.arange(len(piece)), [0, 4000, hold, hold + 4000], [at == 0, 1, 1, 0]).astype(np.float32)
+            piece = piece * np.interp(np.arange(len(piece)), [0, 4000, hold, hold + 4000], [at == 0, 1, 1, 0]).astype(
+                np.float32
+            )
             mouth = (room.seats[seat] + rng.normal(0, sway_m, 3) * [1, 1, 0.4]).clip(0.1, room.size - 0.1)
             response = room.response(mouth, towards + rng.normal(0, 6 * sway_m), tails[seat][rng.integers(3)])
             rows = slice(None) if track is None else slice(track, track + 1)
@@ -86,9 +96,9 @@ def draw_meeting(seed, data):
             mix[rows, start + at : start + at + wet.shape[1]] += wet
             at += hold
 
-    seating, restless = list(range(n_people + 2)), layout not in ("call", "one each") and rng.random() < 0.25
+    seating, restless = list(range(n_people + 2)), layout not in ("call", "one each") and rng.random() < 0.3
     for turn in turns:
-        if restless and rng.random() < 2.5 / len(turns):
+        if restless and rng.random() < 3 / len(turns):
             a, b = rng.integers(n_people), rng.integers(n_people + 2)
             seating[a], seating[b] = seating[b], seating[a]
         who = int(turn.speaker)
@@ -104,7 +114,11 @@ def draw_meeting(seed, data):
         music = read(rng.choice(sorted((data / "music").iterdir())))[10 * RATE :][: int(RATE * rng.uniform(10, 40))]
         play(music / music.std() * log_uniform(rng, 0.1, 0.7), rng.integers(mix.shape[1]), n_people + 1)
     if layout != "call" or rng.random() < 0.5:
-        mix += draw_noise(rng, room, mix.shape[1], layout == "call") * level * np.float32(10 ** (-rng.uniform(6, 32) / 20))
+        mix += (
+            draw_noise(rng, room, mix.shape[1], layout == "call")
+            * level
+            * np.float32(10 ** (-rng.triangular(5, 10, 36) / 20))
+        )
     for channel in mix:
         tilt = rng.uniform(-0.3, 0.3) * (layout in ("scattered", "call"))
         channel[1:] += tilt * channel[:-1]
@@ -127,6 +141,12 @@ def draw_noise(rng, room, n_samples, apart):
     spot = room.response(rng.uniform(0.1, 0.9, 3) * room.size, 0, room.tail())
     noise = coloured(own if apart else room.diffuse(loop)) + log_uniform(rng, 0.01, 0.3) * own
     if not apart:
-        noise += rng.uniform(0, 1.2) * coloured(signal.oaconvolve(rng.standard_normal((1, loop)), spot, axes=1)[:, :loop])
-    swell = 10 ** (np.interp(np.arange(n_samples), np.linspace(0, n_samples, 12), rng.normal(0, rng.uniform(0, 2), 12)) / 20)
-    return (noise / noise.std()).astype(np.float32).take(np.arange(n_samples), axis=1, mode="wrap") * swell.astype(np.float32)
+        noise += rng.uniform(0, 1.2) * coloured(
+            signal.oaconvolve(rng.standard_normal((1, loop)), spot, axes=1)[:, :loop]
+        )
+    swell = 10 ** (
+        np.interp(np.arange(n_samples), np.linspace(0, n_samples, 12), rng.normal(0, rng.uniform(0, 2), 12)) / 20
+    )
+    return (noise / noise.std()).astype(np.float32).take(np.arange(n_samples), axis=1, mode="wrap") * swell.astype(
+        np.float32
+    )

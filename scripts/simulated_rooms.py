@@ -60,9 +60,13 @@ class Room:
         metres = np.linalg.norm(paths, axis=2)
         ahead = (paths * np.where(odd, -1, 1)) @ [np.cos(facing), np.sin(facing), 0] / metres
         gains = (1 - self.absorption) ** (np.abs(self.mirrors).sum(axis=1) / 2) / metres
-        gains *= (1 - self.directivity + self.directivity * ahead) * np.interp(metres / SOUND_SPEED, [0.025, EARLY_S], [1, 0])
+        gains *= (1 - self.directivity + self.directivity * ahead) * np.interp(
+            metres / SOUND_SPEED, [0.025, EARLY_S], [1, 0]
+        )
         fine = np.zeros((len(paths), 16 * 1024), np.float32)
-        for row, places, heights in zip(fine, (16 * RATE * metres / SOUND_SPEED).round().astype(int), gains, strict=True):
+        for row, places, heights in zip(
+            fine, (16 * RATE * metres / SOUND_SPEED).round().astype(int), gains, strict=True
+        ):
             np.add.at(row, places[heights > 0] + 16 * 16, heights[heights > 0])
         early = scipy.fft.irfft(scipy.fft.rfft(fine)[:, :513] * np.minimum(np.arange(513) / 6, 1))
         response = tail.copy()
@@ -79,6 +83,10 @@ def draw_room(rng, layout, n_people):
     angles += rng.uniform(0, 2 * np.pi)
     seats = centre + np.c_[radii * np.c_[np.cos(angles), np.sin(angles)], rng.uniform(0.3, 0.6, len(angles))]
     seats[-1, 2] = 1.65
+    if layout not in ("one each", "call") and rng.random() < 0.3:  # some share a spot, or sit behind each other
+        for seat in range(1, 1 + rng.integers(1, n_people + 2)):
+            behind = (seats[0] - centre) * [1, 1, 0] * rng.uniform(-0.3, 0.4) * (rng.random() < 0.4)
+            seats[seat] = (seats[0] + behind + rng.normal(0, log_uniform(rng, 0.002, 0.2), 3)).clip(0.3, size - 0.3)
 
     def circle(count):
         around = 2 * np.pi * np.arange(count) / count

@@ -1,5 +1,6 @@
 """Sounds with a planted truth."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from diarcore import Turn
 RATE = 16000
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+
+thesis = partial(diarcore.diarize, recipe="rt09_xcorrpairs")
 
 VOICES = {"A": (110, (500, 1100, 2400)), "B": (210, (750, 1900, 3100)), "C": (155, (350, 2200, 2700))}
 

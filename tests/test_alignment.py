@@ -7,7 +7,7 @@ import soundfile
 import diarcore
 from diarcore.errors import InputError
 from diarcore.timeline import Spans
-from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array
+from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array, thesis
 
 TURNS = conversation()
 LAGS = {"A": (0, 8), "B": (16, 4)}
@@ -30,14 +30,14 @@ def test_dead_and_repeated_channels_are_dropped_and_named():
 @pytest.mark.parametrize("sign", [1, -1])
 def test_stereo_of_one_microphone_gives_the_turns_of_mono(sign):
     [x] = meeting(TURNS)
-    mono, stereo = (diarcore.diarize(audio, sample_rate=RATE) for audio in (x, np.stack([x, sign * x])))
+    mono, stereo = (thesis(audio, sample_rate=RATE) for audio in (x, np.stack([x, sign * x])))
     assert len(mono.turns) >= 6
     assert stereo.turns == mono.turns
 
 
 def test_time_zero_is_the_first_recorders_start(tmp_path):
     a, b = meeting(TURNS, LAGS)
-    result = diarcore.diarize(folder_of(tmp_path, a[int(4.2 * RATE) :], b[: 40 * RATE]))
+    result = thesis(folder_of(tmp_path, a[int(4.2 * RATE) :], b[: 40 * RATE]))
     assert [microphone.offset_s for microphone in result.microphones] == [4.2, 0]
     np.testing.assert_allclose(Spans.of(result.turns).edges_s, Spans.of(TURNS).edges_s, atol=0.15)
 
@@ -52,7 +52,7 @@ def test_tracks_that_take_turns_are_one_meeting_and_no_speech_is_lost(tmp_path, 
     turns = conversation("ABCABC")
     mix, times_s = meeting(turns, hiss=0)[0], np.arange(int(46.5 * RATE)) / RATE
     own = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
-    result = diarcore.diarize(folder_of(tmp_path, *(mix * mask + noise(46.5, n, hiss) for n, mask in enumerate(own))))
+    result = thesis(folder_of(tmp_path, *(mix * mask + noise(46.5, n, hiss) for n, mask in enumerate(own))))
     found = diarcore.score(turns, result.turns, collar_s=0.25)
     assert found.missed + found.false_alarm < 2
     assert [microphone.offset_s for microphone in result.microphones] == [0, 0, 0]
@@ -63,13 +63,13 @@ def test_unrelated_files_are_refused_even_with_a_common_jingle(tmp_path, jingle_
     first, second = (meeting(TURNS, seed=seed)[0] for seed in (1, 2))
     second[: jingle_s * RATE] = first[: jingle_s * RATE]
     with pytest.raises(InputError, match=r"(?s)not one meeting.*diar run .*a\.wav .*b\.wav"):
-        diarcore.diarize(folder_of(tmp_path, first, second))
+        thesis(folder_of(tmp_path, first, second))
 
 
 @needs_shared
 def test_short_real_clips_do_not_match_by_chance():
     with pytest.raises(InputError, match="not one meeting"):
-        diarcore.diarize(SHARED / "arrays" / "respeaker")
+        thesis(SHARED / "arrays" / "respeaker")
 
 
 def test_an_offset_just_past_the_delay_search_is_corrected(tmp_path):

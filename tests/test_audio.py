@@ -10,7 +10,19 @@ import diarcore
 from diarcore import inputs
 from diarcore.audio.signal import Moved, Signal
 from diarcore.errors import DiarError, InputError
-from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array, snr_db, whole
+from synthetic import (
+    RATE,
+    SHARED,
+    babble,
+    conversation,
+    meeting,
+    needs_shared,
+    noise,
+    open_array,
+    snr_db,
+    thesis,
+    whole,
+)
 
 
 def channels_of(path):
@@ -50,8 +62,8 @@ def test_a_folder_may_mix_rates_formats_and_channel_counts(tmp_path):
 @pytest.mark.parametrize("rate", [8000, 44100, 48000])
 def test_another_rate_gives_nearly_the_same_turns(rate):
     [x] = meeting(conversation())
-    usual = diarcore.diarize(x, sample_rate=RATE)
-    other = diarcore.diarize(soxr.resample(x, RATE, rate), sample_rate=rate)
+    usual = thesis(x, sample_rate=RATE)
+    other = thesis(soxr.resample(x, RATE, rate), sample_rate=rate)
     assert len(usual.speakers) == 2
     assert diarcore.score(usual.turns, other.turns, collar_s=0.1).der < 1
 
@@ -120,7 +132,7 @@ def test_arrays_may_have_time_on_either_axis_and_hold_integers():
 )
 def test_a_bad_array_is_explained(samples, rate, message):
     with pytest.raises(DiarError, match=message):
-        diarcore.diarize(samples, sample_rate=rate)
+        thesis(samples, sample_rate=rate)
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.flac", "a.raw", "a"])

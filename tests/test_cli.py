@@ -12,6 +12,7 @@ import soundfile
 
 import diarcore
 from diarcore.timeline import Spans
+from synthetic import thesis
 
 
 def results(folder):
@@ -34,7 +35,7 @@ def test_the_saved_recipe_gives_the_same_bytes_and_so_does_python(diar, room, tm
     diar("recipe", "a/recipe.yaml", room, "--out", "b", "--threads", 1)
     diar("recipe", "b/recipe.yaml", room, "--out", "b")
     assert results(tmp_path / "a") == results(tmp_path / "b")
-    result = diarcore.diarize(room, settings={"pairs.count": 2}, speakers=3)
+    result = thesis(room, settings={"pairs.count": 2}, speakers=3)
     assert result == diarcore.Result.load(tmp_path / "a" / "room.json")
     assert (len(result.speakers), len(result.pairs)) == (3, 2)
 

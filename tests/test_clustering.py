@@ -8,7 +8,7 @@ import diarcore
 from diarcore.clusters import Cluster, Scores
 from diarcore.numerics.gmm import Gmm, moments
 from diarcore.pipeline import finish
-from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, open_array
+from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, open_array, thesis
 
 TURNS = conversation("ABCBACABCA", turn_s=8)
 SAMPLE_TURNS = diarcore.read_rttm(diarcore.SAMPLE.with_suffix(".rttm"))["meeting"].turns
@@ -51,7 +51,7 @@ def test_there_are_fewer_initial_clusters_under_five_minutes():
 
 
 def test_voices_alone_tell_people_apart_on_one_microphone():
-    result = diarcore.diarize(diarcore.SAMPLE / "mic1.ogg")
+    result = thesis(diarcore.SAMPLE / "mic1.ogg")
     assert len(result.speakers) == 3
     assert diarcore.score(SAMPLE_TURNS, result.turns, collar_s=0.25).der < 3
     assert any("MFCC alone" in note for note in result.notes)
@@ -70,7 +70,7 @@ def test_weighty_delays_tell_apart_people_with_one_voice(recipe):
     [({"speakers": 1}, 1), ({"max_speakers": 2}, 2), ({"speakers": 5}, 5), ({"min_speakers": 20}, 20)],
 )
 def test_bounds_on_the_count_hold(bounds, count):
-    assert len(diarcore.diarize(meeting(TURNS), sample_rate=RATE, **bounds).speakers) == count
+    assert len(thesis(meeting(TURNS), sample_rate=RATE, **bounds).speakers) == count
 
 
 @pytest.mark.parametrize("seconds", [0.001, 0.05, 0.4, 1.9])
@@ -83,12 +83,12 @@ def test_very_short_audio_gives_a_short_result(seconds, channels):
 
 
 def test_silence_gives_no_turns_and_a_note():
-    result = diarcore.diarize(np.zeros((3, 5 * RATE)), sample_rate=RATE)
+    result = thesis(np.zeros((3, 5 * RATE)), sample_rate=RATE)
     assert (result.turns, result.to_rttm(), result.notes[-1]) == ((), "", "No speech was found.")
 
 
 def test_the_sample_meeting_is_right_and_the_same_on_any_number_of_threads():
-    one, three = (diarcore.diarize(diarcore.SAMPLE, threads=n) for n in (1, 3))
+    one, three = (thesis(diarcore.SAMPLE, threads=n) for n in (1, 3))
     assert one.to_json() == three.to_json()
     assert len(one.speakers) == 3
     assert diarcore.score(SAMPLE_TURNS, one.turns, collar_s=0.25).der < 3
@@ -98,14 +98,14 @@ def test_the_sample_meeting_is_right_and_the_same_on_any_number_of_threads():
 def test_a_real_meeting_meets_its_targets():
     folder = SHARED / "real" / "ES2002a"
     reference, uem = diarcore.read_rttm(folder.with_suffix(".rttm")), diarcore.read_uem(folder.with_suffix(".uem"))
-    found = diarcore.score(reference["ES2002a"], diarcore.diarize(folder).turns, uem=uem["ES2002a"], collar_s=0.25)
+    found = diarcore.score(reference["ES2002a"], thesis(folder).turns, uem=uem["ES2002a"], collar_s=0.25)
     assert found.confusion <= 10
     assert found.der <= 18
 
 
 @needs_shared
 def test_a_real_array_is_diarized_from_all_its_microphones():
-    result = diarcore.diarize(SHARED / "arrays" / "av16_3")
+    result = thesis(SHARED / "arrays" / "av16_3")
     assert [microphone.dropped for microphone in result.microphones] == [None] * 16
     assert len(result.pairs) == 4
     assert sum(speaker.talk_s for speaker in result.speakers) > 10

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-import diarcore
 from diarcore import Result
 from diarcore.errors import InputError, OutputError
 from diarcore.output import OutputFolder
+from synthetic import thesis
 
 
 def visible(folder):
@@ -42,7 +42,7 @@ def test_only_our_own_unedited_files_are_replaced(tmp_path):
 
 
 def test_a_result_comes_back_whole_from_its_json(room, tmp_path):
-    result = diarcore.diarize(room)
+    result = thesis(room)
     (tmp_path / "r.json").write_text(result.to_json())
     assert Result.load(tmp_path / "r.json") == result
     assert all(0.5 < turn.confidence <= 1 for turn in result.turns)
@@ -52,6 +52,7 @@ def test_a_result_comes_back_whole_from_its_json(room, tmp_path):
 def test_a_stored_result_of_format_1_opens_whole():
     path = Path(__file__).with_name("result_format_1.json")
     stored, opened = json.loads(path.read_bytes()), json.loads(Result.load(path).to_json())
+    stored["microphones"] = [{"drift_ppm": 0, "inverted": False} | microphone for microphone in stored["microphones"]]
     assert {key: opened[key] for key in stored} == stored
 
 

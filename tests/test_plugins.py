@@ -13,7 +13,7 @@ from diarcore.errors import PluginError, RecipeError
 from diarcore.pipeline import finish
 from diarcore.result import Diarization
 from diarcore.timeline import Frames, Region, Spans
-from synthetic import RATE, conversation, meeting, open_array
+from synthetic import RATE, conversation, meeting, open_array, thesis
 
 AUDIO = meeting(conversation(), {"A": (0, 8, 20), "B": (16, 4, 0)})
 
@@ -177,7 +177,7 @@ def test_two_components_of_one_name_are_an_error_that_names_both():
 def test_a_faulty_plugin_is_reported_and_the_rest_work(plugin, fault):
     faults = []
     registry = Registry({"bad": plugin}, report=faults.append)
-    assert len(diarcore.diarize(AUDIO, sample_rate=RATE, registry=registry).speakers) == 2
+    assert len(thesis(AUDIO, sample_rate=RATE, registry=registry).speakers) == 2
     assert len(faults) == 1
     assert "bad" in faults[0]
     assert fault in faults[0]

@@ -14,7 +14,7 @@ from scipy.special import expit
 from diarcore.audio.signal import RATE, Samples
 from diarcore.components import FeatureExtractor
 from diarcore.run import Run
-from diarcore.voices import Voices
+from diarcore.voices import Trust, Voices
 
 from .fbank import fbank
 
@@ -23,6 +23,7 @@ Floats = NDArray[np.float32]
 FLOOR = 1e-4  # added to each band's power, as a share of the mean power
 MIN_VARIANCE = 1e-4
 BLOCK = 10 * RATE  # samples that are heard at once, which bounds the memory
+TRUST = Trust(half_s=1.2, threshold=0.75, doubt=0.06)
 
 
 class BuiltinVoices(FeatureExtractor):
@@ -33,7 +34,7 @@ class BuiltinVoices(FeatureExtractor):
 
     def __call__(self, run: Run) -> Voices:
         network = shipped_network()
-        return Voices(f"embedding sha256:{network.sha256}", network.embed, run)
+        return Voices(f"embedding sha256:{network.sha256}", network.embed, run, TRUST)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +18,8 @@ from diarcore.errors import ModelError
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
+
+Shape = list[int | str | None]  # a free dimension has a name, or nothing
 
 
 class NotDownloaded(ModelError):
@@ -56,6 +59,10 @@ class Pretrained(FeatureExtractor):
     sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     """If given, a file with another checksum is refused. A saved recipe has it."""
 
+    @abstractmethod
+    def fits(self, inputs: list[Shape], output: Shape) -> bool:
+        """Whether a network with these tensors is of the right kind."""
+
     def prepared(self, tell: Callable[[str], None]) -> FeatureExtractor:
         return self.pinned()
 
@@ -64,7 +71,10 @@ class Pretrained(FeatureExtractor):
         found = _checksum(path, path.stat().st_mtime_ns)
         if self.sha256 not in (None, found):
             raise ModelError(f"{path} is not the model that this recipe names: its SHA-256 is {found}.")
-        self.session()
+        if not self.fits(
+            [tensor.shape for tensor in self.session().get_inputs()], self.session().get_outputs()[-1].shape
+        ):
+            raise ModelError(f"{path} is not a model for {self.name}: it takes or gives tensors of other shapes.")
         return self.model_copy(update={"sha256": found})
 
     def path(self) -> Path:

@@ -8,7 +8,7 @@ from diarcore.audio.signal import RATE, blocks
 from diarcore.local import LocalSpeakers
 from diarcore.run import Run
 
-from .models import Pretrained
+from .models import Pretrained, Shape
 
 WINDOW, HOP, FIELD, FRAMES = 160_000, 270, 991, 589  # samples in a window, between frames, and under a frame
 BATCH = 4
@@ -27,13 +27,16 @@ class Segmentation(Pretrained):
     hop_s: float = Field(5.0, ge=0.5, le=9.9)
     """The most time between windows."""
     array_hop_s: float = Field(9.0, ge=0.5, le=9.9)
-    """The same with several microphones, which make up for fewer windows."""
+    """The same with three microphones or more, which make up for fewer windows."""
+
+    def fits(self, inputs: list[Shape], output: Shape) -> bool:
+        return [len(shape) for shape in inputs] == [3] and output[2:] == [len(MEMBERS)]
 
     def __call__(self, run: Run) -> LocalSpeakers:
         signal, session = run.enhanced, self.session()
         samples = session.get_inputs()[0].name
         last = max(signal.n_frames(HOP) - FRAMES, 0)
-        hop_s = self.hop_s if run.filtered.n_channels == 1 else self.array_hop_s
+        hop_s = self.hop_s if run.filtered.n_channels < 3 else self.array_hop_s
         starts = np.linspace(0, last, 1 + int(np.ceil(last * HOP / RATE / hop_s))).round().astype(np.intp)
 
         def classify(windows: range) -> NDArray[np.float32]:

@@ -16,6 +16,8 @@ class NeuralVad(Detector):
 
     threshold: float = Field(0.5, gt=0, lt=1)
     """The least probability."""
+    min_pause_s: float = Field(0.35, ge=0)
+    """A shorter pause counts as speech."""
 
     def needs(self) -> tuple[str, ...]:
         return ("local_speakers",)
@@ -24,9 +26,12 @@ class NeuralVad(Detector):
         counts: Frames = run.feature("local_speakers").counts
         edges_s = counts.first_centre_s + counts.hop_s * (np.arange(len(counts.values) + 1) - 0.5)
         edges_s[0] = 0
+        found = counts.values.T > self.threshold
+        for start, stop in stretches(found[0])[1:-1]:
+            found[0, start:stop] |= (stop - start) * counts.hop_s < self.min_pause_s
         return [
             Region(float(edges_s[start]), float(edges_s[stop]), label, float(chances[start:stop].mean()))
-            for label, chances in zip(self.labels, counts.values.T, strict=True)
-            for start, stop in stretches(chances > self.threshold)
-            if chances[start] > self.threshold
+            for label, chances, on in zip(self.labels, counts.values.T, found, strict=True)
+            for start, stop in stretches(on)
+            if on[start]
         ]

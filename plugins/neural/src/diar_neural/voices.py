@@ -12,8 +12,8 @@ from diarcore.run import Run
 from diarcore.voices import Trust, Voices
 
 from .builtin_voices import BuiltinVoices
-from .fbank import fbank
-from .models import NotDownloaded, Pretrained
+from .fbank import BANDS, fbank
+from .models import NotDownloaded, Pretrained, Shape
 
 
 class OnnxVoices(Pretrained):
@@ -28,6 +28,9 @@ class OnnxVoices(Pretrained):
     """How its cosines are read."""
     fallback: FeatureExtractor | None = None
     """What runs in its place, and is saved, if the default model cannot be downloaded."""
+
+    def fits(self, inputs: list[Shape], output: Shape) -> bool:
+        return [shape[2:] for shape in inputs] == [[BANDS]] and len(output) == 2
 
     def check(self, recipe: Recipe) -> None:
         if self.fallback is not None and self.fallback.gives is not Voices:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -13,13 +12,12 @@ from diarcore.result import Diarization
 from diarcore.run import Run
 from diarcore.timeline import Frames, Spans
 
+from .cues import cues
 from .directions import HOP_S, Directions, Floats
-from .network import CONTEXT, chances, cues
+from .network import CONTEXT, chances
 from .remarks import Indices
 from .sources import Flags, find_sources, fit, shares
-from .turns import to_turns
-
-T = TypeVar("T")
+from .turns import decide, to_turns
 
 CHUNK = 2048
 MOST_PEOPLE = 10  # who are listened for at one time: those who speak nearest to it
@@ -32,6 +30,8 @@ class SpatialActivity(Refiner):
 
     threshold: float = Field(0.5, gt=0, lt=1)
     """The least probability that a person speaks."""
+    change_cost_s: float = Field(0.05, ge=0, le=1)
+    """What starting or ending a turn costs, as time that is surely wrong. It stops turns from flickering."""
 
     def needs(self) -> tuple[str, ...]:
         return ("directions", "local_speakers", "places")
@@ -50,7 +50,11 @@ class SpatialActivity(Refiner):
         turns = [
             turn
             for name, own in zip(names, found, strict=True)
-            for turn in to_turns(name, (own > self.threshold) & allowed, Frames(own[:, None].astype(np.float32), HOP_S, HOP_S / 2))
+            for turn in to_turns(
+                name,
+                decide(own.astype(np.float32) - self.threshold, self.change_cost_s / HOP_S) & allowed,
+                Frames(own[:, None].astype(np.float32), HOP_S, HOP_S / 2),
+            )
         ]
         return replace(diarization, turns=tuple(turns))
 
@@ -79,6 +83,7 @@ def over_cues(function: Callable[[Floats], Floats], said: Flags, run: Run) -> It
         inputs = cues(
             shares(sources, forms, people, wide, directions),
             said[people, wide.start : wide.stop].astype(np.float32),
+            sources.claims(wide, people),
             counts.at((np.arange(wide.start, wide.stop) + 0.5) * HOP_S),
             directions.n_channels,
         )

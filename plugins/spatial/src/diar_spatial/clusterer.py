@@ -10,7 +10,8 @@ from diarcore.run import Run
 from diarcore.timeline import Spans, Turn
 from diarcore.voices import Voices
 
-from .people import Evidence, find_people
+from .evidence import Evidence
+from .people import find_people
 from .remarks import Remarks, find_remarks
 from .turns import spread
 
@@ -41,7 +42,7 @@ class VoiceAndPlace(Clusterer):
             return Diarization(tuple(Turn(start_s, end_s, "0") for start_s, end_s in speech))
         evidence = listen(remarks, voices)
         people = find_people(evidence, min_speakers, max_speakers)
-        means = evidence.voices(evidence.members(people))[0]
+        means = evidence.voices(people)[0]
         models = {
             str(person): Voice(voices.kind, {"embedding": (mean / np.linalg.norm(mean)).round(5).tolist()})
             for person, mean in enumerate(means)

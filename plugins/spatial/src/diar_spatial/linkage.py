@@ -39,3 +39,7 @@ def _link(vectors: Floats, weights: NDArray[np.float64], least: float) -> NDArra
         weights[a] += weights[b]
         groups[groups == b] = a
     return np.unique(groups, return_inverse=True)[1]
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-20)

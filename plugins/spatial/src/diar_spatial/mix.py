@@ -60,7 +60,9 @@ def cover(levels: NDArray[np.float32]) -> list[int]:
     evened = levels + gains_db(levels)
     power, width = 10 ** (evened / 10), min(5, len(levels))
     smooth = 10 * np.log10(np.lib.stride_tricks.sliding_window_view(power, width, axis=0).mean(axis=2))
-    best = np.where(smooth > np.percentile(smooth, 5, axis=0) + OVER_NOISE_DB, smooth, smooth.min()).max(axis=1)[:, None]
+    best = np.where(smooth > np.percentile(smooth, 5, axis=0) + OVER_NOISE_DB, smooth, smooth.min()).max(axis=1)[
+        :, None
+    ]
     loud = best[:, 0] >= np.percentile(best, 99.5) - LOUD_DB
     hears = (smooth > best - MISSED_DB)[loud]
     # The less noise and echo a microphone hears, the more its level moves from syllable to syllable.

@@ -63,7 +63,9 @@ def _normalise(shares: Floats, total: Floats) -> None:
 
 
 @kernel
-def accumulate(units: Floats, weights: Floats, kinds: NDArray[np.intp], priors: Floats, forms: Floats, totals: Floats) -> None:
+def accumulate(
+    units: Floats, weights: Floats, kinds: NDArray[np.intp], priors: Floats, forms: Floats, totals: Floats
+) -> None:
     """One step of EM: add each frame to `totals` of the classes that have a prior in it, (n_frames, n_classes).
 
     Class k weighs the bins by `weights[kinds[k]]`.

@@ -7,28 +7,8 @@ import numpy as np
 
 from .directions import Floats
 
-DILATIONS = (1, 2, 4, 8, 16, 32, 1)
+DILATIONS = (1, 2, 4, 8, 16, 32, 3, 1)
 CONTEXT = sum(DILATIONS)  # frames to either side
-
-
-def cues(shares: Floats, said: Floats, counts: Floats, n_channels: int) -> Floats:
-    """(n_people, n_frames, n_cues), from band shares, the turns so far, and the chances of one and of two speakers."""
-    n_people, n_frames = said.shape
-    parts = np.sqrt(shares[:, :, :, :2]).reshape(len(shares), n_frames, -1)
-    power = np.log1p(shares[:, :, 1, 2]) / 5
-    totals = shares[:, :, 0].sum(axis=0)
-    ratios = (shares[:, :, :, :2].sum(axis=4) / (totals[:, None, :2].sum(axis=3) + 0.03)).reshape(len(shares), n_frames, -1)
-    common = np.hstack(
-        [
-            np.sqrt(totals[:, :2]).reshape(n_frames, -1),
-            np.log1p(totals[:, 2]) / 5,
-            *ratios[-2:],
-            counts,
-            np.full((n_frames, 1), np.log2(n_channels) / 3),
-        ]
-    )
-    own = parts[:-2], power[:-2], ratios[:-2], said[:, :, None], np.broadcast_to(common, (n_people, *common.shape))
-    return np.concatenate(own, axis=2, dtype=np.float32)
 
 
 def chances(inputs: Floats) -> Floats:

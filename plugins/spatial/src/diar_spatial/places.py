@@ -3,22 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 from pydantic import Field
 
-from diarcore.audio.signal import blocks
 from diarcore.components import FeatureExtractor
 from diarcore.local import LocalSpeakers
 from diarcore.run import Run
 from diarcore.timeline import Frames, stretches
 
-from .covariance import scatter
-from .directions import FIRST_BIN, HOP_S, LENGTH, N_BINS, Directions, Floats
-from .linkage import link, means
+from .directions import HOP_S, Directions, Floats
+from .linkage import link, means, unit
+from .positions import positions
 
-REACH = 192  # samples of delay to either side: 4 m
-MOST_PAIRS = 28
 FEWEST_PIECES = 100  # short recordings are cut finer, to have as many
 SHORTEST_ALONE = 6  # frames
 
@@ -29,17 +25,13 @@ class Places:
 
     starts: NDArray[np.intp]  # in the frames of `directions`
     stops: NDArray[np.intp]
-    alone: NDArray[np.bool_]  # whether one person speaks in it
     places: NDArray[np.intp]  # numbered from 0
+    spots: NDArray[np.intp]  # the same, of a finer grouping, in which leaning back may be another spot
     alike: Floats  # (n_places, n_places): the cosine between places
 
     @property
     def count(self) -> int:
         return len(self.alike)
-
-    @property
-    def centres_s(self) -> NDArray[np.float64]:
-        return (self.starts + self.stops) * HOP_S / 2
 
     def frames(self, n_frames: int) -> NDArray[np.intp]:
         """Each frame's piece, or −1."""
@@ -60,6 +52,8 @@ class FindPlaces(FeatureExtractor):
     """The longest piece."""
     min_cosine: float = Field(0.6, gt=0, lt=1)
     """Groups of pieces this alike are one place."""
+    spot_cosine: float = Field(0.8, gt=0, lt=1)
+    """And this alike, one spot. A person has a spatial model for each of their spots."""
 
     def needs(self) -> tuple[str, ...]:
         return ("directions", "local_speakers")
@@ -69,12 +63,15 @@ class FindPlaces(FeatureExtractor):
         pieces, alone = cut(run.feature("local_speakers"), directions.n_frames, self.piece_s)
         starts, stops = np.array([(piece.start, piece.stop) for piece in pieces], np.intp).reshape(-1, 2).T
         if not pieces:
-            return Places(starts, stops, alone, starts, np.empty((0, 0), np.float32))
-        vectors = positions(pieces, directions, run)
-        seconds = (stops - starts) * HOP_S
-        places = group(vectors, seconds, alone, self.min_cosine)
-        centres = _unit(means(vectors, seconds, places))
-        return Places(starts, stops, alone, places, centres @ centres.T)
+            return Places(starts, stops, starts, starts, np.empty((0, 0), np.float32))
+        vectors, sharpness = positions(pieces, directions, run)
+        weights = (
+            (stops - starts) * HOP_S * np.where(alone, 1, 0.5) * (sharpness / np.median(sharpness)).clip(0, 1.5) ** 2
+        )
+        enough = min(1.0, 0.08 * weights.sum())
+        places, spots = (group(vectors, weights, enough, least) for least in (self.min_cosine, self.spot_cosine))
+        centres = unit(means(vectors, weights, places))
+        return Places(starts, stops, places, spots, centres @ centres.T)
 
 
 def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range], NDArray[np.bool_]]:
@@ -94,81 +91,24 @@ def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range
     return pieces, count[[piece.start for piece in pieces]] == 1
 
 
-def positions(pieces: list[range], directions: Directions, run: Run) -> Floats:
-    """A unit vector for each piece: each pair's sharpened cross-correlation, and the channel that has it alone."""
-    count = directions.n_channels
-    first, second = (side[np.linspace(0, len(side) - 1, min(len(side), MOST_PAIRS)).astype(np.intp)] for side in np.triu_indices(count, 1))
-
-    def measure(piece: range) -> tuple[Floats, Floats]:
-        block = directions.read(piece)
-        square = scatter(block.units, block.fresh).reshape(count, count, N_BINS)
-        own = square[np.arange(count), np.arange(count)]
-        total = own.sum(axis=0)
-        scale = total / (total + 0.2 * len(piece) ** 0.5) / np.sqrt(own[first] * own[second] + 1e-12)
-        spectra = np.zeros((len(first), LENGTH // 2 + 1), np.complex64)
-        band = spectra[:, FIRST_BIN : FIRST_BIN + N_BINS]
-        band.real, band.imag = square[first, second] * scale, square[second, first] * scale
-        sharp = np.square(np.square(np.maximum(scipy.fft.irfft(spectra)[:, np.arange(-REACH, REACH)], 0)))
-        return sharp / (sharp.sum(axis=1, keepdims=True) + 1e-30), own.sum(axis=1)
-
-    def measure_all(some: list[range]) -> tuple[Floats, Floats]:
-        peaks, shares = zip(*map(measure, some), strict=True)
-        return np.array(peaks), np.array(shares)
-
-    def batches(some: list[range]) -> list[list[range]]:
-        return [some[part.start : part.stop] for part in blocks(len(some), 32)]
-
-    step = 1 + len(pieces) // 1000
-    sampled = list(run.map(measure_all, batches(pieces[::step])))
-    blurs = _blurs(np.concatenate([peaks for peaks, _ in sampled]))
-
-    def vectors(peaks: Floats, shares: Floats) -> Floats:
-        delays = _unit(np.concatenate([peaks[:, pair] @ blur for pair, blur in enumerate(blurs)], axis=1))
-        lower, highest = np.sort(shares + 1e-9, axis=1)[:, -2:].T
-        apart = np.interp(10 * np.log10(highest / lower), [6, 12], [0, 1]).astype(np.float32)[:, None]
-        return np.hstack([np.sqrt(1 - apart) * delays, np.sqrt(apart) * (shares == shares.max(axis=1)[:, None])])
-
-    measured = sampled if step == 1 else run.map(measure_all, batches(pieces))
-    return np.concatenate([vectors(*batch) for batch in measured])
-
-
-def _blurs(peaks: Floats) -> list[Floats]:
-    """For each pair, (n_lags, n_kept) Gaussians over the delays that occur, as wide as a moving head needs.
-
-    A head moves a delay in proportion to the span of the pair's delays, since both grow with the pair's spacing.
-    """
-    lags, blurs = np.arange(2 * REACH), []
-    for pair in peaks.swapaxes(0, 1):
-        heights = pair.max(axis=1)
-        low, high = np.percentile(pair.argmax(axis=1)[heights >= np.median(heights)], [5, 95], method="nearest")
-        width = float(np.clip(0.03 * (high - low), 0.3, 4))
-        reach = 8 + 1.5 * (high - low)
-        kept = np.arange(max(low - reach, 0), min(high + reach, 2 * REACH), max(int(1.5 * width), 1))
-        blur = np.exp(-0.5 * np.minimum((lags[:, None] - kept) / width, 8) ** 2)
-        blurs.append((blur * np.sqrt(max(int(1.5 * width), 1)) / np.exp(-0.5 * (np.arange(-20, 21) / width).clip(-8, 8) ** 2).sum()).astype(np.float32))
-    return blurs
-
-
-def group(vectors: Floats, seconds: NDArray[np.float64], alone: NDArray[np.bool_], least: float) -> NDArray[np.intp]:
-    """Each piece's place. A group that is too small to be one, or is only ever a blend of others, joins the nearest."""
-    groups = link(vectors, seconds, least)
-    centres = _unit(means(vectors, seconds, groups))
-    support = np.bincount(groups, seconds * np.where(alone, 1, 0.5))
-    kept: list[int] = []
-    for candidate in np.argsort(-support, kind="stable"):
-        if kept and (support[candidate] < min(1.5, 0.06 * support.sum()) or np.count_nonzero(groups == candidate) < 2):
-            continue
-        if not kept or _explained(centres[candidate], centres[kept]) < 0.8:
-            kept.append(candidate)
-    places = (vectors @ centres[kept].T).argmax(axis=1)
-    return np.unique(places, return_inverse=True)[1]
+def group(vectors: Floats, weights: NDArray[np.float64], enough: float, least: float) -> NDArray[np.intp]:
+    """Each piece's place. A group that is too slight to be one, or is only a blend of others, joins the nearest."""
+    groups = link(vectors, weights, least)
+    centres = unit(means(vectors, weights, groups))
+    support, sizes = np.bincount(groups, weights), np.bincount(groups)
+    first, *others = np.argsort(-support, kind="stable")
+    kept = [first]
+    for other in others:
+        if (
+            support[other] >= enough
+            and sizes[other] > 1
+            and _explained(centres[other], centres[kept]) < max(0.8, least + 0.1)
+        ):
+            kept.append(other)
+    return np.unique((vectors @ centres[kept].T).argmax(axis=1), return_inverse=True)[1]
 
 
 def _explained(centre: Floats, others: Floats) -> float:
     """The cosine between a vector and its projection on the two others that are nearest to it."""
     nearest = others[np.argsort(others @ centre)[-2:]]
     return float(np.linalg.norm(np.linalg.lstsq(nearest.T, centre)[0] @ nearest))
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-20)

@@ -15,19 +15,19 @@ from .remarks import Indices
 
 Flags = NDArray[np.bool_]
 
-Q = dict(rounds=2, bg=0.3, most=1500, mixw=0.5)
 BLOCK, TASK = 64, 16  # frames at a time, and blocks to a thread
-LEAST_FRAMES = 40  # for a person to have a model in a further place
+LEAST_FRAMES, MOST_SPOTS = 40, 6  # for a person to have a model in a further spot
+ROUNDS, SAMPLE = 3, 1500  # of EM, and the frames that each model is fitted on
+BACKGROUND = 0.3  # the prior of the echo and of the noise, beside 1 for each who speaks
 
 
 @dataclass(frozen=True, eq=False)
 class Sources:
-    """A source is one person in one place."""
+    """A source is one person in one spot."""
 
     people: Indices  # (n_sources,), rising
     places: Indices
     heard: list[Indices]  # the frames in which each is heard alone
-    alike: Floats  # between places
 
     def distances_s(self, frames: range) -> Floats:
         """(n_frames, n_sources): the time to where each is heard."""
@@ -41,31 +41,46 @@ class Sources:
     def presence(self, frames: range) -> Floats:
         """(n_frames, n_sources): a person's share of being in each place, and of a place among those who use it."""
         near = 1 / (2 + self.distances_s(frames)) ** 2
-        rivals = (self.people[:, None] == self.people) * 0.5 + (self.places[:, None] == self.places)
+        rivals = np.where(self.people[:, None] == self.people, 0.5, self.places[:, None] == self.places)
         np.fill_diagonal(rivals, 1)
         return (near / (near @ rivals) + 1e-3).astype(np.float32)
+
+    def claims(self, frames: range, people: Indices) -> Floats:
+        """(n_people, n_frames, 2): how lately each is heard, and how much the place where they are is theirs alone."""
+        near = 1 / (2 + self.distances_s(frames)) ** 2
+        own = (self.people[:, None] == people).astype(np.float32)
+        together = (self.places[:, None] == self.places).astype(np.float32)
+        soft = np.sqrt(near)
+        theirs = soft @ (together * (self.people[:, None] == self.people)) / (soft @ together)
+        return np.stack([(4 * near @ own) ** 0.25, (near * theirs) @ own / (near @ own)], axis=2).swapaxes(0, 1)
 
 
 def find_sources(said: Flags, places: Places) -> Sources:
     """From (n_people, n_frames), in which everyone speaks."""
     piece = places.frames(said.shape[1])
-    sole, place = said.sum(axis=0) == 1, np.append(places.places, -1)[piece]
+    sole, place, spot = said.sum(axis=0) == 1, np.append(places.places, -1)[piece], np.append(places.spots, -1)[piece]
     people, where, heard = [], [], []
     for person, own in enumerate(said):
         frames = next(found for found in (np.flatnonzero(own & sole & (place >= 0)), np.flatnonzero(own)) if len(found))
-        used, counts = np.unique(place[frames], return_counts=True)
-        for one in used[counts >= min(LEAST_FRAMES, counts.max())]:
-            people.append(person)
-            where.append(one)
-            heard.append(frames[place[frames] == one])
-    return Sources(np.array(people), np.array(where), heard, places.alike)
+        used, counts = np.unique(spot[frames], return_counts=True)
+        for rank, index in enumerate(np.argsort(-counts, kind="stable")):
+            there = frames[spot[frames] == used[index]]
+            usual = np.bincount(place[there] + 1).argmax() - 1
+            known = [n for n in range(len(people)) if (people[n], where[n]) == (person, usual)]
+            if known and (rank >= MOST_SPOTS or len(there) < 3 * LEAST_FRAMES):
+                heard[known[-1]] = np.union1d(heard[known[-1]], there)
+            elif not rank or len(there) >= LEAST_FRAMES:
+                people.append(person)
+                where.append(usual)
+                heard.append(there)
+    return Sources(np.array(people), np.array(where), heard)
 
 
 def fit(sources: Sources, said: Flags, directions: Directions, run: Run) -> Floats:
     """The quadratic forms of the sources, then of the echo and the noise, by EM on a sample of the frames."""
     n_sources, n_channels = len(sources.people), directions.n_channels
     quiet = np.flatnonzero(~said.any(axis=0))
-    wanted = [frames[:: 1 + len(frames) // Q['most']] if False else _sampled(frames) for frames in (*sources.heard, quiet)]
+    wanted = [_sampled(frames) for frames in (*sources.heard, quiet)]
     chosen = np.unique(np.concatenate(wanted))
     kinds = np.array([0] * n_sources + [1, 2])
     identity = np.eye(n_channels, dtype=np.float32).reshape(-1, 1)
@@ -79,17 +94,21 @@ def fit(sources: Sources, said: Flags, directions: Directions, run: Run) -> Floa
             presence = sources.presence(frames)
             own = presence / (presence @ (sources.people[:, None] == sources.people))
             guided = speaking * np.where(own > 0.2, own, 0)
-            priors.append(np.c_[guided, Q['bg'] * speaking.any(axis=1), np.full(len(frames), Q['bg'])].astype(np.float32))
+            priors.append(
+                np.c_[guided, BACKGROUND * speaking.any(axis=1), np.full(len(frames), BACKGROUND)].astype(np.float32)
+            )
         used = np.flatnonzero(np.concatenate(priors).any(axis=0))
         own_forms = forms[used]
         totals = np.zeros_like(own_forms)
         for frames, prior in zip(spans, priors, strict=True):
             block = directions.read(frames)
-            weights = np.stack([block.fresh + Q['mixw'] * block.loud, block.loud * (block.fresh == 0), 1 - block.loud.clip(0, 0.2) * 5])
+            weights = np.stack(
+                [block.fresh + 0.15 * block.loud, block.loud * (block.fresh == 0), 1 - block.loud.clip(0, 0.2) * 5]
+            )
             accumulate(block.units, weights, kinds[used], np.ascontiguousarray(prior[:, used]), own_forms, totals)
         return used, totals
 
-    for _ in range(Q['rounds']):
+    for _ in range(ROUNDS):
         totals = np.zeros_like(forms)
         for used, part in run.map(step, blocks(len(chosen), TASK)):
             totals[used] += part
@@ -100,7 +119,7 @@ def fit(sources: Sources, said: Flags, directions: Directions, run: Run) -> Floa
 
 def _sampled(frames: Indices) -> Indices:
     """Blocks, at even steps, that hold enough of those frames."""
-    return np.unique(frames // BLOCK)[:: 1 + len(frames) // Q['most']]
+    return np.unique(frames // BLOCK)[:: 1 + len(frames) // SAMPLE]
 
 
 def shares(sources: Sources, forms: Floats, people: Indices, frames: range, directions: Directions) -> Floats:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from diarcore.local import LocalSpeakers
+from diarcore.numerics.jit import kernel
 from diarcore.timeline import Frames, Spans, Turn, stretches
 
 from .remarks import Indices, Remarks, alone
@@ -33,13 +34,34 @@ def spread(local: LocalSpeakers, remarks: Remarks, people: Indices, speech: Span
     chosen[first, frames] = heard
     chosen[np.where(chosen, -1, votes).argmax(axis=0), frames] |= heard & ~train.contains(times_s)
     clock = local.clock
-    return [turn for n in range(count) for turn in to_turns(str(n), chosen[n], Frames(votes[n, :, None].clip(0, 1), *clock))]
+    return [
+        turn for n in range(count) for turn in to_turns(str(n), chosen[n], Frames(votes[n, :, None].clip(0, 1), *clock))
+    ]
+
+
+@kernel
+def decide(gains: NDArray[np.float32], change_cost: float) -> NDArray[np.bool_]:
+    """The frames to take, for the most gain less the cost of each start and end. Twice a gain is a frame's worth."""
+    leads, lead = np.empty(len(gains)), 0.0  # of the best path that ends on, over the best that ends off
+    for t in range(len(gains)):
+        lead = min(max(lead, -change_cost), change_cost) + 2 * gains[t]
+        leads[t] = lead
+    on, state = np.empty(len(gains), np.bool_), lead > 0
+    for t in range(len(gains) - 1, -1, -1):
+        state = leads[t] > (-change_cost if state else change_cost)
+        on[t] = state
+    return on
 
 
 def to_turns(speaker: str, on: NDArray[np.bool_], confidence: Frames) -> list[Turn]:
     hop_s, zero_s = confidence.hop_s, confidence.first_centre_s - confidence.hop_s / 2
     return [
-        Turn((zero_s + start * hop_s) * (start > 0), zero_s + stop * hop_s, speaker, float(confidence.values[start:stop].mean()))
+        Turn(
+            (zero_s + start * hop_s) * (start > 0),
+            zero_s + stop * hop_s,
+            speaker,
+            float(confidence.values[start:stop].mean()),
+        )
         for start, stop in stretches(on)
         if on[start]
     ]

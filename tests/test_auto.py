@@ -1,0 +1,165 @@
+"""The default recipe finds planted meetings. It needs the segmentation model, which is downloaded once."""
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import diarcore
+from diarcore.timeline import Spans, Turn
+from spoken import SAMPLE_TURNS, SEATING, SEATS, in_turn, spoken
+from synthetic import RATE, SHARED, needs_shared, noise
+
+TURNS = in_turn("ABCABCACB")
+
+
+@pytest.fixture(params=["auto_lite", pytest.param("auto", marks=needs_shared)])
+def recipe(request, monkeypatch):
+    monkeypatch.setenv("DIAR_MODELS", str(SHARED.parent / "models"))
+    return request.param
+
+
+def lite(samples, **options):
+    return diarcore.diarize(samples, "auto_lite", **{"sample_rate": RATE} | options)
+
+
+def found(turns, result):
+    """The number of speakers, and the error rate."""
+    return len(result.speakers), diarcore.score(turns, result.turns, collar_s=0.25).der
+
+
+def test_the_sample(recipe):
+    result = diarcore.diarize(diarcore.SAMPLE, recipe)
+    assert found(SAMPLE_TURNS, result) == (3, pytest.approx(0, abs=5))
+    assert all(0 <= turn.confidence <= 1 for turn in result.turns)
+    assert [np.linalg.norm(s.voice.arrays["embedding"]) for s in result.speakers] == pytest.approx([1] * 3, abs=1e-3)
+
+
+def test_one_microphone(recipe):
+    assert found(SAMPLE_TURNS, diarcore.diarize(diarcore.SAMPLE / "mic2.ogg", recipe)) == (3, pytest.approx(0, abs=8))
+
+
+def test_overlap_and_short_replies_are_kept():
+    replies = [Turn(3, 3.7, "C"), Turn(19.5, 22.5, "B"), Turn(32, 32.6, "A")]
+    result = lite(spoken(TURNS + replies))
+    assert found(TURNS + replies, result) == (3, pytest.approx(0, abs=4))
+    for reply in replies:
+        during = [Spans([(turn.start_s, turn.end_s)]) & Spans.of([reply]) for turn in result.turns]
+        assert sum(part.duration_s for part in during) > 1.6 * reply.duration_s
+
+
+def test_people_who_swap_seats_stay_themselves(recipe):
+    turns = in_turn("ABCABAB" + "ABCABAB")
+
+    def lags(turn):
+        return SEATS[(SEATING | {"A": "east", "B": "west"} if turn.start_s > 41 else SEATING)[turn.speaker]]
+
+    result = diarcore.diarize(spoken(turns, lags), recipe, sample_rate=RATE)
+    assert found(turns, result) == (3, pytest.approx(0, abs=5))
+
+
+def test_people_who_take_turns_in_one_place_are_told_apart(recipe):
+    result = diarcore.diarize(spoken(TURNS, lambda turn: SEATS["west"]), recipe, sample_rate=RATE)
+    assert found(TURNS, result) == (3, pytest.approx(0, abs=8))
+
+
+def test_one_person_in_three_places_is_one(recipe):
+    turns = in_turn("A" * 6)
+    samples = spoken(turns, lambda turn: list(SEATS.values())[turns.index(turn) // 2])
+    assert found(turns, diarcore.diarize(samples, recipe, sample_rate=RATE)) == (1, pytest.approx(0, abs=5))
+
+
+def test_one_voice_in_two_places_at_once_is_two_people():
+    turns = in_turn("ABABABAB")
+    twins = [Turn(turn.start_s, turn.end_s, "A") for turn in turns]
+    samples = spoken(twins, lambda turn: SEATS["east" if twins.index(turn) % 2 else "west"])
+    assert found(turns, lite(samples, speakers=2)) == (2, pytest.approx(0, abs=5))
+
+
+@pytest.mark.parametrize("hiss", [0, 0.0005])
+def test_each_track_of_a_call_is_one_speaker(hiss):
+    turns = [*TURNS, Turn(8, 10.5, "C")]
+    samples = spoken(turns, lambda turn: [0 if turn.speaker == who else None for who in "ABC"], hiss)
+    assert found(turns, lite(samples * np.array([[1], [0.3], [2]]))) == (3, pytest.approx(0, abs=4))
+
+
+def test_recorders_with_their_own_clocks_and_faults(tmp_path):
+    a, b, c, _ = spoken(TURNS)
+    soundfile.write(tmp_path / "a.wav", a, RATE)
+    soundfile.write(tmp_path / "b.flac", -soxr.resample(b[3 * RATE :], RATE, 44100 * (1 + 90e-6)), 44100)
+    soundfile.write(tmp_path / "c.wav", np.c_[c, c, 0 * c, noise(len(c) / RATE)][: -2 * RATE], RATE)
+    result = diarcore.diarize(tmp_path, "auto_lite")
+    assert found(TURNS, result) == (3, pytest.approx(0, abs=4))
+    assert sorted(m.name for m in result.microphones if m.dropped) == ["c.wav:2", "c.wav:3", "c.wav:4"]
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+@pytest.mark.parametrize(
+    ("bounds", "count"),
+    [({"speakers": 1}, 1), ({"max_speakers": 2}, 2), ({"speakers": 5}, 5), ({"min_speakers": 30}, 30)],
+)
+def test_the_count_asked_for_is_in_the_output(bounds, count, channels):
+    assert len(lite(spoken(TURNS)[:channels], **bounds).speakers) == count
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("seconds", [0.001, 0.05, 1.2, 12])
+def test_silence_and_noise_are_nobody(seconds, channels):
+    for level in (0, 0.1):
+        result = lite(np.stack([noise(seconds, channel, level) for channel in range(channels)]))
+        assert (result.turns, result.notes[-1]) == ((), "No speech was found.")
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_second_or_two_of_speech_is_one_speaker(channels):
+    result = lite(spoken(TURNS)[:channels, RATE : int(2.5 * RATE)])
+    assert len(result.speakers) == 1
+    assert 1 < result.speakers[0].talk_s <= 1.5
+
+
+@needs_shared
+def test_music_is_nobody():
+    music = soundfile.read(SHARED / "music" / "macroform-cold_day.opus", dtype="float32", frames=50 * RATE)[0][
+        20 * RATE :
+    ]
+    assert sum(speaker.talk_s for speaker in lite(music).speakers) < 0.5
+
+
+@pytest.mark.parametrize("gain", [1e-4, 30])
+def test_the_level_does_not_matter(gain):
+    assert found(TURNS, lite(spoken(TURNS) * np.float32(gain))) == (3, pytest.approx(0, abs=4))
+
+
+def test_the_same_bytes_on_any_number_of_threads():
+    one, three = (diarcore.diarize(diarcore.SAMPLE, "auto_lite", threads=n).to_json() for n in (1, 3))
+    assert one == three
+
+
+@pytest.mark.parametrize(
+    ("base", "settings"),
+    [
+        ("rt09_xcorrpairs", {"detect": "neural_vad"}),
+        ("rt09_xcorrpairs", {"refine": "spatial_activity"}),
+        ("rt09_xcorrpairs", {"cluster": "voice_and_place", "features.voices": "builtin_voices"}),
+        ("auto_lite", {"detect": "hybrid_vad", "beamform": "delay_and_sum", "filter": "wiener"}),
+    ],
+)
+def test_parts_swap_between_recipes(base, settings):
+    result = diarcore.diarize(diarcore.SAMPLE, base, settings=settings)
+    assert found(SAMPLE_TURNS, result) == (3, pytest.approx(0, abs=8))
+
+
+@needs_shared
+def test_a_real_meeting(recipe):
+    reference = diarcore.read_rttm(SHARED / "real" / "ES2002a.rttm")["ES2002a"]
+    result = diarcore.diarize(SHARED / "real" / "ES2002a", recipe)
+    assert diarcore.score(reference, result.turns).der < {"auto": 13.2, "auto_lite": 21}[recipe]
+
+
+@needs_shared
+def test_real_arrays(monkeypatch):
+    monkeypatch.setenv("DIAR_MODELS", str(SHARED.parent / "models"))
+    assert len(diarcore.diarize(SHARED / "arrays" / "av16_3").speakers) == 1
+    clips = sorted((SHARED / "arrays" / "respeaker").iterdir())
+    counts = [diarcore.open_run(clip, "auto").feature("places").count for clip in clips]
+    assert np.count_nonzero(np.equal(counts, [1, 1, 2, 2, 3, 3])) >= 4
