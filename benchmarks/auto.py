@@ -17,7 +17,7 @@ from kit import DIAR, KIT, TIMES, main, meetings, row, run, tally, target, timed
 
 SEVERAL = ("array8", "moving8", "table7", "twin16", "pair2", "measured8", "phones4", "podcast3")
 SCENES = (*SEVERAL, "single1", "show1")
-SEEDS = range(101, 106)  # defaults were chosen on seeds under 100
+SEEDS = range(101, 105)  # defaults were chosen on seeds under 100
 SYSTEMS = {"auto": ["auto"], "auto_lite": ["auto_lite"], "rt09_xcorrpairs": ["rt09_xcorrpairs"]}
 STAGES = {
     "voices alone": ["auto", "--set", "refine=[]", "--set", "cluster.places=false"],

@@ -45,7 +45,7 @@ class Component(Options, ABC):
         """Raise ValueError if its options do not fit the rest of the recipe."""
 
     def prepared(self, tell: Callable[[str], None]) -> Component:
-        """Fetch its models, or raise ModelError. What it returns runs and is saved in its place, with the same needs."""
+        """Fetch its models, or raise ModelError. What it returns, with the same needs, is run and saved."""
         return self
 
     @classmethod

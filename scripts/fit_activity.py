@@ -1,8 +1,10 @@
 """Fit the spatial plugin's activity network: `python scripts/fit_activity.py DATA`. It needs `pip install torch`.
 
 DATA holds `crowd` (LibriSpeech readers; CC BY 4.0; Panayotov, Chen, Povey, Khudanpur), `sounds` (ESC-10; CC BY and CC0)
-and `music` (Macroform, Manolo Camp, Reno Project; CC BY-SA 3.0). The meetings are simulated. They go through `auto`'s own
-stages, except that the reference names each remark's speaker, with some mistakes, so that no voice model is involved.
+and `music` (Macroform, Manolo Camp, Reno Project; CC BY-SA 3.0).
+
+The meetings are simulated. They go through `auto`'s own stages, except that the reference names each remark's speaker,
+with some mistakes, so that no voice model is involved. It takes about half an hour on one core.
 """
 
 import argparse
@@ -11,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from diarcore._bundled.diar_spatial import network
-from diarcore._bundled.diar_spatial.activity import over_cues, speaking
+from diarcore._bundled.diar_spatial.activity import speaking
 from diarcore._bundled.diar_spatial.directions import HOP_S
 from diarcore._bundled.diar_spatial.remarks import find_remarks
+from diarcore._bundled.diar_spatial.sitting import Sitting
 from diarcore._bundled.diar_spatial.turns import spread
 from simulated_meetings import RATE, draw_meeting
 
@@ -45,7 +48,8 @@ def example(samples, turns, seed):
     present, people = np.unique(people, return_inverse=True)
     names, said = speaking(Diarization(tuple(spread(local, remarks, people, speech, speech - overlap))), n_frames)
     with run.step("cues"):
-        cues = np.concatenate([part for _, _, part in over_cues(lambda inputs: inputs, said, run)], axis=1)
+        chunks = Sitting.of(run, run.feature("directions")).over_cues(lambda inputs: inputs, said, run)
+        cues = np.concatenate([part for _, _, part in chunks], axis=1)
     times_s = (np.arange(n_frames) + 0.5) * HOP_S
     return cues.astype(np.float16), np.array([own[present[int(name)]].contains(times_s) for name in names])
 

@@ -26,7 +26,7 @@ class NeuralVad(Detector):
         counts: Frames = run.feature("local_speakers").counts
         edges_s = counts.first_centre_s + counts.hop_s * (np.arange(len(counts.values) + 1) - 0.5)
         edges_s[0] = 0
-        found = counts.values.T > self.threshold
+        found = self.threshold < counts.values.T
         for start, stop in stretches(found[0])[1:-1]:
             found[0, start:stop] |= (stop - start) * counts.hop_s < self.min_pause_s
         return [

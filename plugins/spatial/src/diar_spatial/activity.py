@@ -1,26 +1,22 @@
 """The refiner that hears, frame by frame, which people's places the sound comes from."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from diarcore.audio.signal import blocks
 from diarcore.components import Refiner
 from diarcore.result import Diarization
 from diarcore.run import Run
 from diarcore.timeline import Frames, Spans
 
-from .cues import cues
-from .directions import HOP_S, Directions, Floats
-from .network import CONTEXT, chances
-from .remarks import Indices
-from .sources import Flags, find_sources, fit, shares
+from .directions import HOP_S
+from .network import chances
+from .parties import find_parties
+from .sitting import Sitting, sittings
+from .sources import Flags
 from .turns import decide, to_turns
-
-CHUNK = 2048
-MOST_PEOPLE = 10  # who are listened for at one time: those who speak nearest to it
 
 
 class SpatialActivity(Refiner):
@@ -42,9 +38,11 @@ class SpatialActivity(Refiner):
         names, said = speaking(diarization, run.feature("directions").n_frames)
         if not names:
             return diarization
-        found = np.zeros(said.shape, np.float16)
-        for frames, people, part in over_cues(chances, said, run):
-            found[people, frames.start : frames.stop] = part
+        found = said * np.float16((1 + self.threshold) / 2)  # outside the sittings, the turns stay
+        for sitting in sittings(run):
+            frames = slice(sitting.directions.first, sitting.directions.first + sitting.directions.n_frames)
+            if (present := said[:, frames].any(axis=1)).any():
+                found[present, frames] = _chances(sitting, said[present, frames], run)
         barred = Spans.of(region for region in run.regions if region.label in ("music", "noise"))
         allowed = ~barred.contains((np.arange(said.shape[1]) + 0.5) * HOP_S)
         turns = [
@@ -68,25 +66,11 @@ def speaking(diarization: Diarization, n_frames: int) -> tuple[list[str], Flags]
     return names, np.array([rows[name] for name in names])
 
 
-def over_cues(function: Callable[[Floats], Floats], said: Flags, run: Run) -> Iterator[tuple[range, Indices, Floats]]:
-    """Chunks of frames, the people who are listened for in each, and `function` of their cues."""
-    directions: Directions = run.feature("directions")
-    counts: Frames = run.feature("local_speakers").counts
-    sources = find_sources(said, run.feature("places"))
-    forms = fit(sources, said, directions, run)
-    spoken = [np.flatnonzero(own) for own in said]
-
-    def listen(frames: range) -> tuple[range, Indices, Floats]:
-        wide = range(max(frames.start - CONTEXT, 0), min(frames.stop + CONTEXT, directions.n_frames))
-        away = np.array([np.maximum(wide.start - own, own - wide.stop).clip(0).min() for own in spoken])
-        people = np.flatnonzero(away <= np.sort(away)[:MOST_PEOPLE][-1])
-        inputs = cues(
-            shares(sources, forms, people, wide, directions),
-            said[people, wide.start : wide.stop].astype(np.float32),
-            sources.claims(wide, people),
-            counts.at((np.arange(wide.start, wide.stop) + 0.5) * HOP_S),
-            directions.n_channels,
-        )
-        return frames, people, function(inputs)[:, frames.start - wide.start : frames.stop - wide.start]
-
-    return run.map(listen, blocks(directions.n_frames, CHUNK))
+def _chances(sitting: Sitting, said: Flags, run: Run) -> NDArray[np.float16]:
+    """That each person speaks, like `said`: (n_people, n_frames)."""
+    parties = find_parties(sitting.sources(said), sitting.directions, run)
+    together = parties.speaking(said)
+    found = np.zeros(together.shape, np.float16)
+    for frames, some, part in sitting.over_cues(chances, together, run):
+        found[some, frames.start : frames.stop] = part
+    return parties.named(found, said)

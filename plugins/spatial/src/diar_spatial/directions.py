@@ -1,6 +1,7 @@
 """The microphones' spectra, as a direction and a loudness for each frame and bin. They are computed once, to disk."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from diarcore.components import FeatureExtractor
 from diarcore.numerics.jit import kernel
 from diarcore.numerics.stft import hann, stft
 from diarcore.run import Run
+from diarcore.timeline import stretches
 
 from .mix import cover, gains_db
 
@@ -20,6 +22,7 @@ LENGTH, HOP = 1024, 512
 HOP_S = HOP / RATE
 FIRST_BIN, N_BINS = 8, 320  # 125 Hz to 5.1 kHz
 BLOCK = 64
+MOST_GAPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +37,49 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Directions:
-    """Frame i stands for the time from i·HOP_S to (i + 1)·HOP_S."""
+    """Frame i stands for the time from (first + i)·HOP_S to a hop later."""
 
-    n_channels: int
-    n_frames: int
     units: Spool
     power: Spool
-    noise: Floats  # (n_bins,)
+    recording: NDArray[np.bool_]  # (n_frames, n_stored_channels): false before a recorder starts and after it stops
+    channels: NDArray[np.intp]  # of those stored
+    first: int = 0
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.channels)
+
+    @property
+    def n_frames(self) -> int:
+        return len(self.recording)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """(n_bins,): the mean of the quietest tenth of the frames, and no less than 50 dB under the mean of all."""
+        step = 1 + self.n_frames // 3000
+        power = np.concatenate([self._power(frames)[::step].copy() for frames in blocks(self.n_frames, BLOCK)])
+        floor = 1e-5 * power.mean(axis=0) + 1e-7 * power.mean() + 1e-30
+        quiet = np.argsort(np.log(power + floor).sum(axis=1), kind="stable")[: 1 + len(power) // 10]
+        return (power[quiet].mean(axis=0) + floor).astype(np.float32)
+
+    def part(self, frames: range, channels: NDArray[np.intp]) -> "Directions":
+        """Some frames, in which all other channels are silent."""
+        return Directions(self.units, self.power, self.recording[frames.start : frames.stop], channels, frames.start)
+
+    def _power(self, frames: range) -> Floats:
+        power = np.empty((len(frames), N_BINS), np.float32)
+        self.power.read_into(power.reshape(-1), (self.first + frames.start) * N_BINS)
+        return power
 
     def read(self, frames: range) -> Block:
-        units = np.empty((len(frames), 2, self.n_channels, N_BINS), np.float32)
-        self.units.read_into(units.reshape(-1), frames.start * units[0].size)
-        snr = np.empty((len(frames) + 2, N_BINS), np.float32)
-        self.power.read_into(snr.reshape(-1), (frames.start - 2) * N_BINS)
+        units = np.empty((len(frames), 2, self.recording.shape[1], N_BINS), np.float32)
+        self.units.read_into(units.reshape(-1), (self.first + frames.start) * units[0].size)
+        if self.n_channels < units.shape[2]:
+            units = units.take(self.channels, axis=2)
+        snr = self._power(range(frames.start - 2, frames.stop))
         snr /= self.noise
         now = snr[2:]
-        loud = np.maximum(now - 3, 0) / (now + 3)
+        loud = ((now - 3) / (now + 3)).clip(0).astype(np.float32, copy=False)
         return Block(units, now, loud, loud * np.maximum(1 - np.maximum(snr[1:-1], 0.8 * snr[:-2]) / (now + 1e-9), 0))
 
 
@@ -72,18 +102,18 @@ class ArraySpectra(FeatureExtractor):
         signal, gains = run.filtered.select(chosen), 10 ** (gains_db(levels)[chosen] / 20)
         n_frames = run.filtered.n_frames(HOP)
 
-        def analyse(frames: range) -> tuple[NDArray[np.int16], Floats]:
+        def analyse(frames: range) -> tuple[NDArray[np.int16], Floats, Floats]:
             parts = np.empty((len(frames), 2, len(chosen), N_BINS), np.float32)
             for channel, samples in enumerate(signal.read_frames(frames, HOP, LENGTH)):
                 _place(stft(samples, hann(LENGTH), HOP, LENGTH).view(np.float32), gains[channel], parts, channel)
-            return _normalised(parts)
+            return *_normalised(parts), np.vecdot(parts[:, 0], parts[:, 0])
 
-        units, power, sample = Spool(np.int16), Spool(), []
-        for block_units, block_power in run.map(analyse, blocks(n_frames, BLOCK)):
+        units, power, energy = Spool(np.int16), Spool(), []
+        for block_units, block_power, block_energy in run.map(analyse, blocks(n_frames, BLOCK)):
             units.append(block_units.reshape(-1))
             power.append(block_power.reshape(-1))
-            sample.append(block_power[:: 1 + n_frames // 3000].copy())
-        return Directions(len(chosen), n_frames, units, power, _steady_noise(np.concatenate(sample)))
+            energy.append(block_energy)
+        return Directions(units, power, _recording(np.concatenate(energy)), np.arange(len(chosen)))
 
 
 def _spread(needed: list[int], count: int, most: int) -> list[int]:
@@ -93,11 +123,15 @@ def _spread(needed: list[int], count: int, most: int) -> list[int]:
     return sorted(needed + [others[step * len(others) // room] for step in range(room)])
 
 
-def _steady_noise(power: Floats) -> Floats:
-    """The mean of the quietest tenth of the frames, and no less than 50 dB under the mean of all."""
-    floor = 1e-5 * power.mean(axis=0) + 1e-7 * power.mean() + 1e-30
-    quiet = np.argsort(np.log(power + floor).sum(axis=1), kind="stable")[: 1 + len(power) // 10]
-    return (power[quiet].mean(axis=0) + floor).astype(np.float32)
+def _recording(energy: Floats) -> NDArray[np.bool_]:
+    """From (n_frames, n_channels). A few stretches of digital silence are a recorder off; many are a noise gate."""
+    recording = np.ones(energy.shape, np.bool_)
+    for on, silent in zip(recording.T, (energy <= 1e-9 * energy.mean(axis=0)).T, strict=True):
+        gaps = [(start, stop) for start, stop in stretches(silent) if silent[start] and stop - start > 3]
+        if len(gaps) <= MOST_GAPS:
+            for start, stop in gaps:
+                on[start:stop] = False
+    return recording
 
 
 @kernel

@@ -21,7 +21,7 @@ def link(vectors: Floats, weights: NDArray[np.float64], least: float) -> NDArray
     firsts = np.cumsum([0, *(part.max() + 1 for part in parts)])
     groups = np.concatenate([part + first for part, first in zip(parts, firsts, strict=False)])
     again = link if firsts[-1] < 0.8 * len(vectors) else _link
-    return again(means(vectors, weights, groups), np.bincount(groups, weights), least)[groups]
+    return again(means(vectors, weights, groups), np.bincount(groups, weights).astype(np.float64), least)[groups]
 
 
 def means(vectors: Floats, weights: NDArray[np.float64], groups: NDArray[np.intp]) -> Floats:

@@ -1,9 +1,13 @@
-"""The activity network: each person's cues over ±2 s, beside the strongest of everyone's, to the odds that they speak."""
+"""From each person's cues over ±2 s, beside the strongest of everyone's, to the chance that they speak.
+
+`scripts/fit_activity.py` fits it.
+"""
 
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from .directions import Floats
 
@@ -21,7 +25,7 @@ def chances(inputs: Floats) -> Floats:
         hidden[:, step:] += state[:, :-step] @ before
         hidden[:, :-step] += state[:, step:] @ after
         state += np.maximum(hidden, 0) @ weights["back"][layer]
-    return 0.5 + 0.5 * np.tanh((state @ weights["out"] + weights["out_bias"]) / 2)
+    return expit(state @ weights["out"] + weights["out_bias"])
 
 
 @cache

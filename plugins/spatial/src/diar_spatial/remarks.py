@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diarcore.local import LocalSpeakers
-from diarcore.timeline import Frames, Spans, stretches
+from diarcore.timeline import Spans, stretches
 
 from .directions import HOP_S, Floats
 from .places import Places
@@ -49,7 +49,7 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
     who, window = local.nearest(in_windows), local.nearest(np.indices(in_windows.shape)[0])
     place = np.zeros(len(who), np.intp)
     if places is not None and places.count:
-        piece = Frames(places.frames(places.stops[-1] + 1), HOP_S, HOP_S / 2).at(times_s).astype(np.intp)
+        piece = places.frames(int(times_s[-1] / HOP_S) + 1)[(times_s / HOP_S).astype(np.intp)]
         place = np.where(piece >= 0, places.places[piece], -1)
     frames = np.flatnonzero(usable & (who >= 0) & (place >= 0))
     keys, groups = np.unique(np.c_[window, who, place][frames], axis=0, return_inverse=True)
@@ -65,7 +65,9 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
         samples.append(_sample(own, round(longest_s / local.hop_s), local))
     return Remarks(
         of_frame,
-        *keys.T,
+        keys[:, 0],
+        keys[:, 1],
+        keys[:, 2],
         np.array([times_s[own].mean() for own in members]),
         np.array([len(own) * local.hop_s for own in members]),
         samples,

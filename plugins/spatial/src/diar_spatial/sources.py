@@ -1,6 +1,7 @@
 """A spatial model of each person in each of their places, of the noise and of the room's echo."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from diarcore.run import Run
 
 from .directions import HOP_S, N_BINS, Block, Directions, Floats
 from .mixture import accumulate, band_shares, inverse
-from .places import Places
 from .remarks import Indices
 
 Flags = NDArray[np.bool_]
@@ -55,17 +55,16 @@ class Sources:
         return np.stack([(4 * near @ own) ** 0.25, (near * theirs) @ own / (near @ own)], axis=2).swapaxes(0, 1)
 
 
-def find_sources(said: Flags, places: Places) -> Sources:
-    """From (n_people, n_frames), in which everyone speaks."""
-    piece = places.frames(said.shape[1])
-    sole, place, spot = said.sum(axis=0) == 1, np.append(places.places, -1)[piece], np.append(places.spots, -1)[piece]
-    people, where, heard = [], [], []
+def find_sources(said: Flags, place: Indices, spot: Indices) -> Sources:
+    """From (n_people, n_frames), in which everyone speaks, and each frame's place and spot."""
+    sole = said.sum(axis=0) == 1
+    people, where, heard = list[int](), list[int](), list[Indices]()
     for person, own in enumerate(said):
         frames = next(found for found in (np.flatnonzero(own & sole & (place >= 0)), np.flatnonzero(own)) if len(found))
         used, counts = np.unique(spot[frames], return_counts=True)
         for rank, index in enumerate(np.argsort(-counts, kind="stable")):
             there = frames[spot[frames] == used[index]]
-            usual = np.bincount(place[there] + 1).argmax() - 1
+            usual = int(np.bincount(place[there] + 1).argmax()) - 1
             known = [n for n in range(len(people)) if (people[n], where[n]) == (person, usual)]
             if known and (rank >= MOST_SPOTS or len(there) < 3 * LEAST_FRAMES):
                 heard[known[-1]] = np.union1d(heard[known[-1]], there)
@@ -112,8 +111,8 @@ def fit(sources: Sources, said: Flags, directions: Directions, run: Run) -> Floa
         totals = np.zeros_like(forms)
         for used, part in run.map(step, blocks(len(chosen), TASK)):
             totals[used] += part
-        background = totals[-2:].sum(axis=0)
-        forms = np.array(list(run.map(lambda total: inverse(total, background), list(totals), progress=False)))
+        invert = partial(inverse, background=totals[-2:].sum(axis=0))
+        forms = np.array(list(run.map(invert, list(totals), progress=False)))
     return forms
 
 
