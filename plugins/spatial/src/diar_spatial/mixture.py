@@ -30,11 +30,8 @@ def _posteriors(rows: Floats, forms: Floats, priors: Floats, distances: Floats, 
     least, total = np.full(N_BINS, 1e30, np.float32), np.zeros(N_BINS, np.float32)
     for k in range(len(forms)):
         if priors[k] > 0:
-            distance, form = distances[k], forms[k]
-            distance[:] = 1e-6
-            for row in range(len(rows)):
-                for f in range(N_BINS):
-                    distance[f] += rows[row, f] * form[row, f]
+            distance = distances[k]
+            _sum_of_products(rows, forms[k], distance)
             for f in range(N_BINS):
                 distance[f] = max(distance[f], np.float32(1e-6))
                 least[f] = min(least[f], distance[f])
@@ -51,6 +48,22 @@ def _posteriors(rows: Floats, forms: Floats, priors: Floats, distances: Floats, 
             for f in range(N_BINS):
                 total[f] += share[f]
     _normalise(out, total)
+
+
+@kernel
+def _sum_of_products(a: Floats, b: Floats, out: Floats) -> None:
+    """Over the rows, four at a time, since storing the sums is what costs."""
+    out[:] = 1e-6
+    x, y, odd = a.ravel(), b.ravel(), len(a) % 4
+    for row in range(odd):
+        u, v = a[row], b[row]
+        for f in range(N_BINS):
+            out[f] += u[f] * v[f]
+    for row in range(odd, len(a), 4):
+        u, v = x[row * N_BINS :], y[row * N_BINS :]
+        for f in range(N_BINS):
+            g, h, i = f + N_BINS, f + 2 * N_BINS, f + 3 * N_BINS
+            out[f] += u[f] * v[f] + u[g] * v[g] + u[h] * v[h] + u[i] * v[i]
 
 
 @kernel
@@ -71,7 +84,7 @@ def accumulate(
     Class k weighs the bins by `weights[kinds[k]]`.
     """
     rows = np.empty(forms.shape[1:], np.float32)
-    distances, shares = np.empty((2, len(forms), N_BINS), np.float32)
+    distances, shares = np.empty((len(forms), N_BINS), np.float32), np.empty((len(forms), N_BINS), np.float32)
     weight = np.empty(N_BINS, np.float32)
     for t in range(len(units)):
         if priors[t].any():
@@ -94,7 +107,7 @@ def band_shares(units: Floats, weights: Floats, priors: Floats, forms: Floats, o
     n_owners = owners.max() + 1
     out = np.empty((n_owners, len(units), 2, len(weights), N_BANDS), np.float32)
     rows = np.empty(forms.shape[1:], np.float32)
-    distances, shares = np.empty((2, len(forms), N_BINS), np.float32)
+    distances, shares = np.empty((len(forms), N_BINS), np.float32), np.empty((len(forms), N_BINS), np.float32)
     owned, total = np.empty((n_owners, N_BINS), np.float32), np.empty(N_BINS, np.float32)
     for t in range(len(units)):
         outer(units[t], rows)
