@@ -18,7 +18,7 @@ SAME_PLACE = 2.5
 OTHER_PLACE = -1.0
 TWO_PLACES_AT_ONCE = -2.5  # in the same spells; someone who moves is in one place, and then in the other
 TOLD_APART = -3.0  # by the segmentation, in the windows that hold both
-SLIGHT = 2.4  # one of them says far less than people here do
+SLIGHT = {1: 0.0, 12: 2.0, 50: 5.0}  # by how many times less one of them says than people here do
 
 SPELL_S = 20.0
 NEIGHBOURS = 8  # to either side, in one place, that vote on a remark
@@ -56,8 +56,8 @@ class Evidence:
 
         seconds = members(people) @ remarks.seconds
         usual_s = seconds @ seconds / seconds.sum()
-        slight = np.log(usual_s / seconds).clip(0, 3) / 3
-        odds += SLIGHT * np.maximum.outer(slight, slight)
+        slight = np.interp(np.log(usual_s / seconds), np.log(list(SLIGHT)), list(SLIGHT.values()))
+        odds += np.maximum.outer(slight, slight)
         odds -= np.log(max(seconds.sum() / usual_s / 4, 1))  # among many, some pair is alike by chance
         return odds + self._by_place(people) if remarks.located else odds
 
