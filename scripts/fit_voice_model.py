@@ -23,8 +23,8 @@ import numpy as np
 import soundfile
 import soxr
 import torch
-from diarcore._bundled.diar_neural.builtin_voices import FLOOR, MIN_VARIANCE, Floats, log_bands
-from diarcore._bundled.diar_neural.fbank import BANDS
+from diarcore._bundled.diar_neural.builtin_voices import FLOOR, MIN_VARIANCE, Floats
+from diarcore._bundled.diar_neural.fbank import BANDS, log_bands
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import interpolate, signal

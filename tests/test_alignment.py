@@ -66,6 +66,13 @@ def test_unrelated_files_are_refused_even_with_a_common_jingle(tmp_path, jingle_
         thesis(folder_of(tmp_path, first, second))
 
 
+def test_a_file_whose_only_sentence_lies_over_the_others_speech_is_unrelated(tmp_path):
+    first, second = meeting(conversation("A", 58))[0], noise(61, 7, 0.001)
+    second[10 * RATE : 14 * RATE] += babble(4, "B")
+    with pytest.raises(InputError, match="not one meeting"):
+        thesis(folder_of(tmp_path, first, second))
+
+
 @needs_shared
 def test_short_real_clips_do_not_match_by_chance():
     with pytest.raises(InputError, match="not one meeting"):

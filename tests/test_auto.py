@@ -8,7 +8,7 @@ import soxr
 import diarcore
 from diarcore.timeline import Spans, Turn
 from spoken import SAMPLE_TURNS, SEATING, SEATS, in_turn, spoken
-from synthetic import RATE, SHARED, needs_shared, noise
+from synthetic import RATE, SHARED, delayed, needs_shared, noise
 
 TURNS = in_turn("ABCABCACB")
 
@@ -69,7 +69,7 @@ def test_one_person_in_three_places_is_one(recipe):
     assert found(turns, diarcore.diarize(samples, recipe, sample_rate=RATE)) == (1, pytest.approx(0, abs=5))
 
 
-def test_one_voice_in_two_places_at_once_is_two_people():
+def test_given_the_count_places_tell_twins_apart():
     turns = in_turn("ABABABAB")
     twins = [Turn(turn.start_s, turn.end_s, "A") for turn in turns]
     samples = spoken(twins, lambda turn: SEATS["east" if twins.index(turn) % 2 else "west"])
@@ -81,6 +81,36 @@ def test_each_track_of_a_call_is_one_speaker(hiss):
     turns = [*TURNS, Turn(8, 10.5, "C")]
     samples = spoken(turns, lambda turn: [0 if turn.speaker == who else None for who in "ABC"], hiss)
     assert found(turns, lite(samples * np.array([[1], [0.3], [2]]))) == (3, pytest.approx(0, abs=4))
+
+
+def test_a_caller_who_says_little_or_is_very_quiet_is_still_someone():
+    turns = [*in_turn("ABABABAB"), Turn(48, 50.5, "C")]
+    samples = spoken(turns, lambda turn: [0 if turn.speaker == who else None for who in "ABC"], 2e-5)
+    assert found(turns, lite(samples * np.array([[1], [0.01], [1]]))) == (3, pytest.approx(0, abs=4))
+
+
+@needs_shared
+def test_a_round_of_short_introductions():
+    turns, mix = in_turn([str(n) for n in range(14)], 3.5, 0.5), noise(58, level=3e-4)
+    for turn, path in zip(turns, sorted((SHARED / "voices").iterdir()), strict=True):
+        said = soundfile.read(path, dtype="float32", frames=round(3.5 * RATE))[0]
+        mix[round(turn.start_s * RATE) :][: len(said)] += 0.05 * said / said.std()
+    assert len(lite(mix).speakers) >= 11
+
+
+def test_stereo_that_is_nearly_mono_loses_no_speech():
+    [mono] = spoken(TURNS, lambda turn: [0], hiss=0.004)
+    stereo = np.stack([mono + noise(len(mono) / RATE, channel, 0.002) for channel in (1, 2)])
+    result = lite(stereo)
+    assert [microphone.dropped for microphone in result.microphones] == [None, None]
+    assert Spans.of(result.turns).duration_s > 0.99 * Spans.of(lite(mono).turns).duration_s
+
+
+def test_speech_while_a_recorder_is_off_is_kept():
+    turns = in_turn("ABC" * 5)
+    samples = spoken(turns)
+    samples[1, : 4 * RATE] = samples[2, 45 * RATE :] = 0
+    assert found(turns, lite(samples)) == (3, pytest.approx(0, abs=3))
 
 
 def test_recorders_with_their_own_clocks_and_faults(tmp_path):
@@ -99,7 +129,9 @@ def test_recorders_with_their_own_clocks_and_faults(tmp_path):
     [({"speakers": 1}, 1), ({"max_speakers": 2}, 2), ({"speakers": 5}, 5), ({"min_speakers": 30}, 30)],
 )
 def test_the_count_asked_for_is_in_the_output(bounds, count, channels):
-    assert len(lite(spoken(TURNS)[:channels], **bounds).speakers) == count
+    result = lite(spoken(TURNS)[:channels], **bounds)
+    assert len(result.speakers) == count
+    assert any("turns were moved" in note for note in result.notes) == (count == 30)  # else the clusterer met it
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -123,6 +155,8 @@ def test_music_is_nobody():
         20 * RATE :
     ]
     assert sum(speaker.talk_s for speaker in lite(music).speakers) < 0.5
+    from_a_seat = [0.05 * delayed(music / music.std(), lag) + noise(30, lag, 0.001) for lag in SEATS["west"]]
+    assert found(TURNS, lite(np.hstack([spoken(TURNS), from_a_seat]))) == (3, pytest.approx(0, abs=4))
 
 
 @pytest.mark.parametrize("gain", [1e-4, 30])

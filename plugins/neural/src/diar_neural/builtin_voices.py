@@ -9,6 +9,7 @@ from importlib import resources
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from pydantic import Field
 from scipy.special import expit
 
 from diarcore.audio.signal import RATE, Samples
@@ -16,14 +17,21 @@ from diarcore.components import FeatureExtractor
 from diarcore.run import Run
 from diarcore.voices import Trust, Voices
 
-from .fbank import fbank
+from .fbank import log_bands
 
 Floats = NDArray[np.float32]
 
 FLOOR = 1e-4  # added to each band's power, as a share of the mean power
 MIN_VARIANCE = 1e-4
 BLOCK = 10 * RATE  # samples that are heard at once, which bounds the memory
-TRUST = Trust(half_s=1.2, threshold=0.75, doubt=0.06)
+
+
+class BuiltinTrust(Trust):
+    """The same settings, with defaults that suit this model."""
+
+    half_s: float = Field(1.2, gt=0)
+    threshold: float = Field(0.75, gt=0, lt=1)
+    doubt: float = Field(0.06, gt=0)
 
 
 class BuiltinVoices(FeatureExtractor):
@@ -32,9 +40,12 @@ class BuiltinVoices(FeatureExtractor):
     name = "builtin_voices"
     gives = Voices
 
+    trust: BuiltinTrust = BuiltinTrust()
+    """How its cosines are read."""
+
     def __call__(self, run: Run) -> Voices:
         network = shipped_network()
-        return Voices(f"embedding sha256:{network.sha256}", network.embed, run, TRUST)
+        return Voices(f"embedding sha256:{network.sha256}", network.embed, run, self.trust)
 
 
 @dataclass(frozen=True)
@@ -77,8 +88,7 @@ class Network:
 
     def embed(self, samples: Samples) -> Floats:
         """(n_dims,) from any number of samples, whatever their level. Compare by cosine."""
-        samples = np.resize(samples, max(len(samples), RATE // 2))
-        blocks = np.array_split(samples, -(-len(samples) // BLOCK))
+        blocks = np.array_split(samples, max(-(-len(samples) // BLOCK), 1))
         total, sums, squares = np.sum([self.moments(relative_bands(block)) for block in blocks], axis=0)
         mean = sums / total
         deviation = np.sqrt((squares / total - mean**2).clip(MIN_VARIANCE))
@@ -97,11 +107,6 @@ class Network:
 @cache
 def shipped_network() -> Network:
     return Network.from_npz((resources.files(__package__) / "builtin_voices.npz").read_bytes())
-
-
-def log_bands(samples: Samples) -> Floats:
-    """(n_frames, 80) log powers, at a level where the filterbank's own floor is out of reach."""
-    return fbank(samples * np.float32(3000 / max(samples.std(), 1e-9)))
 
 
 def relative_bands(samples: Samples) -> Floats:

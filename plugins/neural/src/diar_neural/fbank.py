@@ -24,6 +24,11 @@ def fbank(samples: Samples) -> NDArray[np.float32]:
     return np.log(energies.clip(np.finfo(np.float32).eps))
 
 
+def log_bands(samples: Samples) -> NDArray[np.float32]:
+    """`fbank` of any number of samples, repeated to half a second, at a level that puts its floor out of reach."""
+    return fbank(np.resize(samples, max(len(samples), RATE // 2)) * np.float32(3000 / max(samples.std(), 1e-9)))
+
+
 @cache
 def _tables() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     return (np.hanning(LENGTH) ** 0.85).astype(np.float32), mel_bank(BANDS, N_FFT, 20, RATE / 2)

@@ -12,6 +12,7 @@ from .models import Pretrained, Shape
 
 WINDOW, HOP, FIELD, FRAMES = 160_000, 270, 991, 589  # samples in a window, between frames, and under a frame
 BATCH = 4
+LEAST_LEVEL = 0.02  # RMS; the network evens out the level itself, but not that of quiet sound
 # The network's classes: nobody, 1, 2, 3, 1+2, 1+3, 2+3.
 MEMBERS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]], np.float32)
 
@@ -39,9 +40,16 @@ class Segmentation(Pretrained):
         hop_s = self.hop_s if run.filtered.n_channels < 3 else self.array_hop_s
         starts = np.linspace(0, last, 1 + int(np.ceil(last * HOP / RATE / hop_s))).round().astype(np.intp)
 
+        def energy(part: range) -> float:
+            [block] = signal.read(part.start, part.stop)
+            return float(block @ block)
+
+        level = (sum(run.map(energy, blocks(signal.n_samples, WINDOW), progress=False)) / signal.n_samples) ** 0.5
+        gain = max(LEAST_LEVEL / (level + 1e-20), 1.0)
+
         def classify(windows: range) -> NDArray[np.float32]:
             batch = np.stack([signal.read(start, start + WINDOW) for start in HOP * starts[windows]])
-            return np.exp(session.run(None, {samples: batch})[0])
+            return np.exp(session.run(None, {samples: gain * batch})[0])
 
         classes = np.concatenate(list(run.map(classify, blocks(len(starts), BATCH))))
         several, anyone = classes[..., 4:].sum(axis=2), 1 - classes[..., 0]

@@ -14,7 +14,7 @@ class NeuralVad(Detector):
     name = "neural_vad"
     labels = ("speech", "overlap")
 
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(0.55, gt=0, lt=1)
     """The least probability."""
     min_pause_s: float = Field(0.35, ge=0)
     """A shorter pause counts as speech."""

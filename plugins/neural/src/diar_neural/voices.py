@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from diarcore.audio.signal import RATE, Samples
+from diarcore.audio.signal import Samples
 from diarcore.components import FeatureExtractor
 from diarcore.recipe import Recipe
 from diarcore.run import Run
 from diarcore.voices import Trust, Voices
 
 from .builtin_voices import BuiltinVoices
-from .fbank import BANDS, fbank
+from .fbank import BANDS, log_bands
 from .models import NotDownloaded, Pretrained, Shape
 
 
@@ -51,8 +51,7 @@ class OnnxVoices(Pretrained):
         features = session.get_inputs()[0].name
 
         def embed(samples: Samples) -> NDArray[np.float32]:
-            samples = np.resize(samples, max(len(samples), RATE // 2))
-            bands = fbank(samples * np.float32(3000 / max(samples.std(), 1e-9)))  # the level must not matter
+            bands = log_bands(samples)
             return session.run(None, {features: (bands - bands.mean(axis=0))[None]})[-1][0]
 
         return Voices(f"embedding sha256:{self.pinned().sha256}", embed, run, self.trust)

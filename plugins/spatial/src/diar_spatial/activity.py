@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy import ndimage
 
 from diarcore.components import Refiner
 from diarcore.result import Diarization
@@ -18,6 +19,9 @@ from .sitting import Sitting, sittings
 from .sources import Flags
 from .turns import decide, to_turns
 
+REACH_S = 1.0
+LEAST_HEARD = 0.35
+
 
 class SpatialActivity(Refiner):
     """Finds each person's turns afresh, overlap included, from where the sound comes from. It needs two microphones."""
@@ -28,6 +32,8 @@ class SpatialActivity(Refiner):
     """The least probability that a person speaks."""
     change_cost_s: float = Field(0.05, ge=0, le=1)
     """What starting or ending a turn costs, as time that is surely wrong. It stops turns from flickering."""
+    min_speech: float = Field(0.25, ge=0, le=1)
+    """New turns need this probability of speech from the segmentation, within a second: music may have a place too."""
 
     def needs(self) -> tuple[str, ...]:
         return ("directions", "local_speakers", "places")
@@ -42,9 +48,11 @@ class SpatialActivity(Refiner):
         for sitting in sittings(run):
             frames = slice(sitting.directions.first, sitting.directions.first + sitting.directions.n_frames)
             if (present := said[:, frames].any(axis=1)).any():
-                found[present, frames] = _chances(sitting, said[present, frames], run)
+                found[present, frames] = _chances(sitting, found[present, frames], run)
+        times_s = (np.arange(said.shape[1]) + 0.5) * HOP_S
+        maybe = said.any(axis=0) | (run.feature("local_speakers").counts.at(times_s)[:, 0] > self.min_speech)
         barred = Spans.of(region for region in run.regions if region.label in ("music", "noise"))
-        allowed = ~barred.contains((np.arange(said.shape[1]) + 0.5) * HOP_S)
+        allowed = ndimage.maximum_filter1d(maybe, 2 * round(REACH_S / HOP_S) + 1) & ~barred.contains(times_s)
         turns = [
             turn
             for name, own in zip(names, found, strict=True)
@@ -66,11 +74,18 @@ def speaking(diarization: Diarization, n_frames: int) -> tuple[list[str], Flags]
     return names, np.array([rows[name] for name in names])
 
 
-def _chances(sitting: Sitting, said: Flags, run: Run) -> NDArray[np.float16]:
-    """That each person speaks, like `said`: (n_people, n_frames)."""
+def _chances(sitting: Sitting, kept: NDArray[np.float16], run: Run) -> NDArray[np.float16]:
+    """That each person speaks, (n_people, n_frames), from the turns so far."""
+    said = kept > 0
     parties = find_parties(sitting.sources(said), sitting.directions, run)
     together = parties.speaking(said)
+    if len(together) == 1:  # space tells nobody apart, as when both channels of a file carry one microphone
+        return kept
     found = np.zeros(together.shape, np.float16)
     for frames, some, part in sitting.over_cues(chances, together, run):
         found[some, frames.start : frames.stop] = part
+    alone = together & (together.sum(axis=0) == 1)
+    # A model that does not hear its party where they were heard alone is no model of them.
+    deaf = (alone & (found > 0.5)).sum(axis=1) < LEAST_HEARD * alone.sum(axis=1) - 1 / HOP_S
+    found[deaf] = together[deaf] * kept.max()
     return parties.named(found, said)

@@ -37,6 +37,8 @@ class VoiceAndPlace(Clusterer):
         local: LocalSpeakers = run.feature("local_speakers")
         voices: Voices = run.feature("voices")
         places = run.feature("places") if self.places and run.filtered.n_channels > 1 else None
+        if places is not None and not places.telling:
+            places = None
         remarks = find_remarks(local, places, train, self.sample_s if places is None else self.placed_sample_s)
         if not len(remarks):
             return Diarization(tuple(Turn(start_s, end_s, "0") for start_s, end_s in speech))

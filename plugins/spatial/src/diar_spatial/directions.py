@@ -124,11 +124,16 @@ def _spread(needed: list[int], count: int, most: int) -> list[int]:
 
 
 def _recording(energy: Floats) -> NDArray[np.bool_]:
-    """From (n_frames, n_channels). A few stretches of digital silence are a recorder off; many are a noise gate."""
+    """From (n_frames, n_channels). A few stretches of digital silence are a recorder that is off.
+
+    Many are a noise gate, and so are those of a channel that has its sound to itself.
+    """
     recording = np.ones(energy.shape, np.bool_)
-    for on, silent in zip(recording.T, (energy <= 1e-9 * energy.mean(axis=0)).T, strict=True):
+    for on, own in zip(recording.T, energy.T, strict=True):
+        silent = own <= 1e-9 * own.mean()
+        apart = 2 * np.count_nonzero(own > 0.95 * energy.sum(axis=1)) > np.count_nonzero(~silent)
         gaps = [(start, stop) for start, stop in stretches(silent) if silent[start] and stop - start > 3]
-        if len(gaps) <= MOST_GAPS:
+        if len(gaps) <= MOST_GAPS and not apart:
             for start, stop in gaps:
                 on[start:stop] = False
     return recording

@@ -15,7 +15,7 @@ Doubles = NDArray[np.float64]
 
 # The most that each observation adds to the log-odds that two groups of remarks are one person.
 SAME_PLACE = 2.5
-OTHER_PLACE = -1.0
+OTHER_PLACE, OTHER_TRACK = -1.0, -3.0
 TWO_PLACES_AT_ONCE = -2.5  # in the same spells; someone who moves is in one place, and then in the other
 TOLD_APART = -3.0  # by the segmentation, in the windows that hold both
 SLIGHT = {1: 0.0, 12: 2.0, 50: 5.0}  # by how many times less one of them says than people here do
@@ -74,7 +74,14 @@ class Evidence:
         busy = (others + others.T).clip(0) / 2 / ((totals.sum() - totals - totals.T).clip(0) + 10)
         spells = self._meetings(people, (self.remarks.times_s / SPELL_S).astype(np.intp))
         at_once = (2 * spells / (np.minimum.outer(spells.diagonal(), spells.diagonal()) + 2)).clip(0, 1)
-        return near * SAME_PLACE * (1 - busy**0.7) + (1 - near) * (OTHER_PLACE + TWO_PLACES_AT_ONCE * at_once)
+        on_track = seconds @ self.remarks.tracks / totals[:, 0]
+        apart = OTHER_PLACE + OTHER_TRACK * np.outer(on_track, on_track) + TWO_PLACES_AT_ONCE * at_once
+        return near * SAME_PLACE * (1 - busy**0.7) + (1 - near) * apart
+
+    def track_owners(self, people: Indices) -> Indices:
+        """Who says most on each track, if that is a second or more."""
+        seconds = self._seconds(people, self.remarks.places, len(self.remarks.alike)).toarray()
+        return seconds.argmax(axis=0)[self.remarks.tracks & (seconds.max(axis=0) >= 1)]
 
     def _seconds(self, people: Indices, keys: Indices, n_keys: int) -> sparse.csr_array:
         """(n_people, n_keys), from a key for each remark."""

@@ -9,7 +9,7 @@ from diarcore.run import Run
 from diarcore.timeline import Frames
 
 HOP = RATE // 10
-MOST_GAIN_DB = 15  # or a track in which nobody speaks would be raised to the others' level
+GAIN_DB = 15  # the most, for a channel whose peaks are not this far over its noise: nobody may speak in it
 LOUD_DB = 25  # under a channel's peak, sound may still be speech
 OVER_NOISE_DB = 6
 MISSED_DB = 9  # a sound this much louder in another channel is not well heard
@@ -31,7 +31,7 @@ class Levels(FeatureExtractor):
             return np.vecdot(change, change).T
 
         energy = np.concatenate(list(run.map(measure, blocks(signal.n_frames(HOP), 40))))
-        return Frames(10 * np.log10(energy + energy.mean() * 1e-7 + 1e-30), HOP / RATE, HOP / RATE / 2)
+        return Frames(10 * np.log10(energy + energy.mean() * 1e-8 + 1e-30), HOP / RATE, HOP / RATE / 2)
 
 
 class Mix(Beamformer):
@@ -52,7 +52,8 @@ class Mix(Beamformer):
 def gains_db(levels: NDArray[np.float32]) -> NDArray[np.float32]:
     """What brings each channel's peaks to one level."""
     peaks = np.percentile(levels, 99.5, axis=0)
-    return (peaks.max() - peaks).clip(0, MOST_GAIN_DB).astype(np.float32)
+    clear_db = peaks - np.percentile(levels, 5, axis=0)
+    return np.minimum(peaks.max() - peaks, np.where(clear_db > GAIN_DB, np.inf, GAIN_DB)).astype(np.float32)
 
 
 def cover(levels: NDArray[np.float32]) -> list[int]:

@@ -16,6 +16,7 @@ from .sources import Flags, Sources
 
 ONE_SEAT = 0.8  # the least cosine between two sources' cross-spectra
 STRETCHES, LONGEST = 12, 60  # that are measured for each source, and the frames of each
+MOST_ROWS = 60
 STINT_S = 20.0  # of speech
 STRAY_S, STRAY_SHARE = 6.0, 0.08  # under both, a visit to someone else's seat is taken for a mistake
 
@@ -79,13 +80,16 @@ def _in_stints(sources: Sources) -> Sources:
 
 
 def _signature(heard: Indices, directions: Directions) -> Floats:
-    """The mean cross-spectra of some stretches, scaled so that two means of one seat have a dot product of 1."""
+    """The mean levels and cross-spectra of some stretches, scaled so that one seat's have a dot product of 1."""
     count = directions.n_channels
     longest = sorted(stretches(heard - np.arange(len(heard))), key=lambda run: run[0] - run[1])[:STRETCHES]
     spans = [range(heard[start], heard[stop - 1] + 1)[:LONGEST] for start, stop in longest]
-    squares = np.array([scatter(block.units, block.fresh) for block in map(directions.read, spans)])
-    squares /= squares[:, :: count + 1].sum(axis=1, keepdims=True) + 1
-    squares[:, :: count + 1] = 0
+    own_rows = np.arange(count) * (count + 1)
+    others = np.setdiff1d(np.arange(count**2), own_rows)
+    rows = np.r_[own_rows, others[:: 1 + len(others) // MOST_ROWS]]
+    squares = np.array([scatter(block.units, block.fresh)[rows] for block in map(directions.read, spans)])
+    squares /= squares[:, :count].sum(axis=1, keepdims=True) + 1
+    squares[:, :count] -= squares[:, :count].mean(axis=1, keepdims=True)  # only differences of level tell
     weights = np.array([len(span) for span in spans], np.float32) / sum(map(len, spans))
     mean, own = weights @ unit(squares.reshape(len(spans), -1)), weights @ weights
     return mean / max(float((mean @ mean - own + 0.1) / (1 - own + 0.2)), 0.05) ** 0.5

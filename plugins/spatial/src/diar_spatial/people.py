@@ -6,7 +6,7 @@ from .evidence import Evidence
 from .linkage import link
 from .remarks import Indices
 
-LEAST_S, LEAST_SHARE = 4.0, 0.08  # whoever says less than both alone is not told from the others
+LEAST_S, LEAST_SHARE = 4.0, 0.12  # of what people here say; whoever says less than both alone is given to the others
 
 
 def find_people(evidence: Evidence, fewest: int, most: int) -> Indices:
@@ -15,8 +15,10 @@ def find_people(evidence: Evidence, fewest: int, most: int) -> Indices:
     for _ in range(2):
         people = _reassign(evidence, _merge(evidence, people, fewest, len(people)), fewest)
     seconds = np.bincount(people, evidence.remarks.seconds)
-    enough_s = min(LEAST_S, LEAST_SHARE * seconds.sum(), np.sort(seconds)[-min(fewest, len(seconds))])
-    people = _reassign(evidence, _renumbered(np.where(seconds[people] >= enough_s, people, -1)), fewest)
+    usual_s = seconds @ seconds / seconds.sum()
+    kept = seconds >= min(LEAST_S, LEAST_SHARE * usual_s, np.sort(seconds)[-min(fewest, len(seconds))])
+    kept[evidence.track_owners(people)] = True
+    people = _reassign(evidence, _renumbered(np.where(kept[people], people, -1)), fewest)
     return _reassign(evidence, _merge(evidence, people, fewest, most), fewest)
 
 

@@ -28,10 +28,17 @@ class Places:
     places: NDArray[np.intp]  # numbered from 0
     spots: NDArray[np.intp]  # the same, of a finer grouping, in which leaning back may be another spot
     alike: Floats  # (n_places, n_places): the cosine between places
+    tracks: NDArray[np.bool_]  # (n_places,): whether one channel has it alone, as in a call
 
     @property
     def count(self) -> int:
         return len(self.alike)
+
+    @property
+    def telling(self) -> bool:
+        """Whether enough of the speech comes from a second place."""
+        lengths = np.sort(np.bincount(self.places, self.stops - self.starts))
+        return bool(lengths[:-1].sum() * HOP_S > 1)
 
     def frames(self, n_frames: int) -> NDArray[np.intp]:
         """Each frame's piece, or −1."""
@@ -63,7 +70,7 @@ class FindPlaces(FeatureExtractor):
         pieces, alone = cut(run.feature("local_speakers"), directions.n_frames, self.piece_s)
         starts, stops = np.array([(piece.start, piece.stop) for piece in pieces], np.intp).reshape(-1, 2).T
         if not pieces:
-            return Places(starts, stops, starts, starts, np.empty((0, 0), np.float32))
+            return Places(starts, stops, starts, starts, np.empty((0, 0), np.float32), alone)
         vectors, sharpness = positions(pieces, directions, run)
         weights = (
             (stops - starts) * HOP_S * np.where(alone, 1, 0.5) * (sharpness / np.median(sharpness)).clip(0, 1.5) ** 2
@@ -71,7 +78,8 @@ class FindPlaces(FeatureExtractor):
         enough = min(1.0, 0.08 * weights.sum())
         places, spots = (group(vectors, weights, enough, least) for least in (self.min_cosine, self.spot_cosine))
         centres = unit(means(vectors, weights, places))
-        return Places(starts, stops, places, spots, centres @ centres.T)
+        tracks = centres[:, -directions.n_channels :].max(axis=1) > 0.9
+        return Places(starts, stops, places, spots, centres @ centres.T, tracks)
 
 
 def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range], NDArray[np.bool_]]:

@@ -13,7 +13,8 @@ from .places import Places
 
 Indices = NDArray[np.intp]
 
-SHORT_S = 2.0  # a shorter remark is heard with the rest of its window, if there are no places to tell against that
+PAUSE_S = 0.2
+SHORT_S = 0.8  # too short to be known by voice; without places, such a remark is heard with the rest of its window
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Remarks:
     seconds: NDArray[np.float64]
     samples: list[Spans]  # what a voice model should hear of each
     alike: Floats  # (n_places, n_places); a lone 0 if there is only one microphone
+    tracks: NDArray[np.bool_]  # (n_places,): whether one channel has it alone
 
     def __len__(self) -> int:
         return len(self.seconds)
@@ -54,6 +56,9 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
     frames = np.flatnonzero(usable & (who >= 0) & (place >= 0))
     keys, groups = np.unique(np.c_[window, who, place][frames], axis=0, return_inverse=True)
     members = np.split(frames[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups)))[:-1]
+    if places is None:
+        parts = [_at_pauses(own, local.hop_s) for own in members]
+        keys, members = np.repeat(keys, list(map(len, parts)), axis=0), [part for own in parts for part in own]
     order = np.argsort([own.mean() for own in members], kind="stable")
     keys, members = keys[order], [members[index] for index in order]
     of_frame, samples = np.full(len(who), -1), []
@@ -72,7 +77,17 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
         np.array([len(own) * local.hop_s for own in members]),
         samples,
         places.alike if places is not None and places.count else np.zeros((1, 1), np.float32),
+        places.tracks if places is not None and places.count else np.zeros(1, np.bool_),
     )
+
+
+def _at_pauses(frames: Indices, hop_s: float) -> list[Indices]:
+    """Cut where both sides are long enough to be known by voice: the segmentation may take two people for one."""
+    cuts, least = [0], SHORT_S / hop_s
+    for pause in np.flatnonzero(np.diff(frames) > PAUSE_S / hop_s) + 1:
+        if min(pause - cuts[-1], len(frames) - pause) >= least:
+            cuts.append(int(pause))
+    return np.split(frames, cuts[1:])
 
 
 def _sample(frames: Indices, most: int, local: LocalSpeakers) -> Spans:

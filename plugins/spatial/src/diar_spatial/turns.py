@@ -8,7 +8,7 @@ from diarcore.local import LocalSpeakers
 from diarcore.numerics.jit import kernel
 from diarcore.timeline import Frames, Spans, Turn, stretches
 
-from .remarks import Indices, Remarks, alone
+from .remarks import SHORT_S, Indices, Remarks, alone
 
 
 def spread(local: LocalSpeakers, remarks: Remarks, people: Indices, speech: Spans, train: Spans) -> list[Turn]:
@@ -18,6 +18,8 @@ def spread(local: LocalSpeakers, remarks: Remarks, people: Indices, speech: Span
     """
     count, times_s = people.max() + 1, local.counts.centres_s
     of_frame = np.where(remarks.of_frame >= 0, people[remarks.of_frame], -1)
+    # A remark's own name outweighs the windows' votes if a place, or enough of a voice, vouches for it.
+    sure = remarks.located or (remarks.seconds >= SHORT_S)[remarks.of_frame]
     votes = np.zeros((count, local.n_frames), np.float32)
     for start, who, active, weight in zip(local.starts, alone(local), local.active, local.weights, strict=True):
         named = of_frame[start : start + local.length]
@@ -27,7 +29,7 @@ def spread(local: LocalSpeakers, remarks: Remarks, people: Indices, speech: Span
         votes[:, start : start + local.length] += names / (names.sum(axis=0) + 1e-9) @ active.T * weight
     for person, own in enumerate(votes):
         away = ndimage.distance_transform_cdt(of_frame != person)
-        own += 0.05 / (1 + away * local.hop_s) + (away == 0) * remarks.located
+        own += 0.05 / (1 + away * local.hop_s) + (away == 0) * sure
     frames, chosen = np.arange(local.n_frames), np.zeros(votes.shape, np.bool_)
     heard = speech.contains(times_s)
     first = votes.argmax(axis=0)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from diarcore.audio.recording import Channels
@@ -12,6 +13,7 @@ from diarcore.audio.signal import Moved
 from diarcore.components import Aligner
 from diarcore.errors import InputError
 from diarcore.run import Run
+from diarcore.timeline import stretches
 
 from .loudness import HOP, PER_SECOND, WORD, Doubles, loudness, mean_around
 from .matching import Contour, match
@@ -85,12 +87,19 @@ def take_turns(levels: list[Doubles]) -> bool:
     smooth = [mean_around(level, WORD) for level in levels]
     loud = np.array([(level > np.mean(np.percentile(level, [5, 99.5])))[:shortest] for level in smooth], np.float32)
     if one_length:
-        loud = loud[loud.mean(axis=1) >= SELDOM]
+        loud = loud[[not _only_listens(track) for track in loud]]
     pairs, shares = np.triu_indices(len(loud), 1), loud.mean(axis=1)
     together, by_chance = (loud @ loud.T)[pairs].sum() / shortest, np.outer(shares, shares)[pairs].sum()
     if not one_length:
         return bool(together < 0.5 * by_chance)
     return bool(together <= (0.75 if long else 0.5) * by_chance)
+
+
+def _only_listens(loud: NDArray[np.float32]) -> bool:
+    """Whether it is seldom loud, and only for a word or two: that may well be while others speak."""
+    talking = mean_around(loud.astype(np.float64), PER_SECOND + 1) > 0.3
+    longest = max((stop - start for start, stop in stretches(talking) if talking[start]), default=0)
+    return bool(loud.mean() < SELDOM and longest < 2.5 * PER_SECOND)
 
 
 def _varies(level: Doubles) -> bool:
