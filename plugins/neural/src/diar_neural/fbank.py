@@ -26,7 +26,8 @@ def fbank(samples: Samples) -> NDArray[np.float32]:
 
 def log_bands(samples: Samples) -> NDArray[np.float32]:
     """`fbank` of any number of samples, repeated to half a second, at a level that puts its floor out of reach."""
-    return fbank(np.resize(samples, max(len(samples), RATE // 2)) * np.float32(3000 / max(samples.std(), 1e-9)))
+    samples = np.resize(samples, max(len(samples), RATE // 2))
+    return fbank(samples * np.float32(3000 / max(samples.std(), 1e-9)))
 
 
 @cache
