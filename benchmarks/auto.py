@@ -1,6 +1,6 @@
 """Measure `auto` beside the peer: `python benchmarks/auto.py [scenes] [stages] [more] [real] [speed]`; by default all.
 
-It needs the benchmark kit at ../shared, Debian's `sctk`, and `pip install pyroomacoustics==0.11.0 sherpa-onnx`.
+It needs the benchmark kit at ../shared, Debian's `sctk`, and `pip install pyroomacoustics==0.11.0 sherpa-onnx onnx`.
 CAM++ is the kit's copy unless DIAR_MODELS is set. Every error rate is md-eval's, with no collar and overlap scored.
 The exit status is 1 if a target is missed.
 """
@@ -13,12 +13,14 @@ from pathlib import Path
 
 import diarcore
 import more_scenes
+import onnx
 from kit import DIAR, KIT, TIMES, main, meetings, row, run, tally, target, timed
 
 SEVERAL = ("array8", "moving8", "table7", "twin16", "pair2", "measured8", "phones4", "podcast3")
 SCENES = (*SEVERAL, "single1", "show1")
 SEEDS = range(101, 105)  # defaults were chosen on seeds under 100
-SYSTEMS = {"auto": ["auto"], "auto_lite": ["auto_lite"], "rt09_xcorrpairs": ["rt09_xcorrpairs"]}
+MAIN = ("auto", "auto_lite", "rt09_xcorrpairs")
+SYSTEMS = {name: [name] for name in MAIN}
 STAGES = {
     "voices alone": ["auto", "--set", "refine=[]", "--set", "cluster.places=false"],
     "and places": ["auto", "--set", "refine=[]"],
@@ -85,7 +87,7 @@ def kit_scenes(options, names):
 
 def scenes(scratch, options):
     groups = {name: name for name in SCENES} | {"several": SEVERAL, "all": SCENES}
-    found = table([*SYSTEMS, "peer"], kit_scenes(options, SCENES), groups, scratch, options)
+    found = table([*MAIN, "peer"], kit_scenes(options, SCENES), groups, scratch, options)
     total = sum(found["auto", "several"], Counter())
     row("auto, several: missed, false, confused", *(100 * total[name] / total[TIMES[0]] for name in TIMES[1:4]))
     row(
@@ -105,6 +107,13 @@ def scenes(scratch, options):
 def stages(scratch, options):
     groups = {name: name for name in SEVERAL} | {"several": SEVERAL}
     table(list(STAGES)[:2], kit_scenes(options, SEVERAL), groups, scratch, options)
+    # The kit's CAM++ ends in a ReLU, which the published network lacks.
+    model = onnx.load(Path(os.environ["DIAR_MODELS"], "campplus.onnx"))
+    if model.graph.node[-1].op_type == "Relu":
+        model.graph.node[-1].op_type = "Identity"
+    onnx.save(model, scratch / "signed.onnx")
+    SYSTEMS["auto, no ReLU"] = ["auto", "--set", f"features.voices.file={scratch / 'signed.onnx'}"]
+    table(["auto, no ReLU"], kit_scenes(options, SEVERAL), {"several": SEVERAL}, scratch, options)
     table(list(STAGES)[2:], kit_scenes(options, ["phones4"]), {"phones4": "phones4"}, scratch, options)
 
 
@@ -124,7 +133,7 @@ def more(scratch, options):
 def real(scratch, options):
     recordings = sorted(path for path in (KIT / "data/real").iterdir() if path.is_dir())
     groups = {"ES2002a": "ES2002a", "nine clips": "trn", "monologue": "abjxc", "all": ""}
-    found = table([*SYSTEMS, "peer"], recordings, groups, scratch, options)
+    found = table([*MAIN, "peer"], recordings, groups, scratch, options)
     target("auto's DER over the peer's", der(found["auto", "all"]) / der(found["peer", "all"]), 1)
     target("auto_lite's over rt09's", der(found["auto_lite", "all"]) / der(found["rt09_xcorrpairs", "all"]), 1)
 

@@ -20,7 +20,7 @@ from .sources import Flags
 from .turns import decide, to_turns
 
 REACH_S = 1.0
-LEAST_HEARD = 0.35
+LEAST_HEARD, MOST_DOUBLED = 0.35, 0.28  # of the time in which one party was heard alone
 
 
 class SpatialActivity(Refiner):
@@ -85,6 +85,9 @@ def _chances(sitting: Sitting, kept: NDArray[np.float16], run: Run) -> NDArray[n
     for frames, some, part in sitting.over_cues(chances, together, run):
         found[some, frames.start : frames.stop] = part
     alone = together & (together.sum(axis=0) == 1)
+    doubled = alone.any(axis=0) & ((found > 0.5).sum(axis=0) > 1)
+    if doubled.sum() > MOST_DOUBLED * alone.sum() + 1 / HOP_S:  # the models take one person for several
+        return kept
     # A model that does not hear its party where they were heard alone is no model of them.
     deaf = (alone & (found > 0.5)).sum(axis=1) < LEAST_HEARD * alone.sum(axis=1) - 1 / HOP_S
     found[deaf] = together[deaf] * kept.max()
