@@ -11,9 +11,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import onnx
+
 import diarcore
 import more_scenes
-import onnx
 from kit import DIAR, KIT, TIMES, main, meetings, row, run, tally, target, timed
 
 SEVERAL = ("array8", "moving8", "table7", "twin16", "pair2", "measured8", "phones4", "podcast3")

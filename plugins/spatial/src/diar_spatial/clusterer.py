@@ -10,12 +10,10 @@ from diarcore.run import Run
 from diarcore.timeline import Spans, Turn
 from diarcore.voices import Voices
 
-from .evidence import Evidence
+from .listening import listen
 from .people import find_people
-from .remarks import Remarks, find_remarks
+from .remarks import find_remarks
 from .turns import spread
-
-SHORTEST_S = 0.3, 0.7  # that is embedded: with one microphone, and where the place can name the speaker
 
 
 class VoiceAndPlace(Clusterer):
@@ -51,12 +49,3 @@ class VoiceAndPlace(Clusterer):
             if mean.any()
         }
         return Diarization(tuple(spread(local, remarks, people, speech, train)), models)
-
-
-def listen(remarks: Remarks, voices: Voices) -> Evidence:
-    seconds = np.array([sample.duration_s for sample in remarks.samples])
-    heard = np.flatnonzero(seconds >= min(SHORTEST_S[remarks.located], seconds.max()))
-    vectors = voices.embed([remarks.samples[remark] for remark in heard])
-    embeddings, clarity = np.zeros((len(remarks), vectors.shape[1]), np.float32), np.zeros(len(remarks))
-    embeddings[heard], clarity[heard] = vectors, np.sqrt(seconds[heard] / (seconds[heard] + voices.trust.half_s))
-    return Evidence(remarks, embeddings, clarity, voices.trust)

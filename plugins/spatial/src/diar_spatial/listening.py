@@ -1,0 +1,43 @@
+"""Embedding is the dearest step, so only as many remarks are embedded as the decision needs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from diarcore.voices import Voices
+
+from .evidence import Evidence
+from .people import find_people
+from .remarks import Indices, Remarks
+
+SHORTEST_S = 0.3, 0.7  # that is embedded: with one microphone, and where the place can name the speaker
+FEW = 12  # remarks in a place, all of which are embedded
+NEAR_S = 30.0
+
+
+def listen(remarks: Remarks, voices: Voices) -> Evidence:
+    """In a busy place, every second remark; and the rest too if that finds more than one person there."""
+    seconds = np.array([sample.duration_s for sample in remarks.samples])
+    clarity = np.sqrt(seconds / (seconds + voices.trust.half_s))
+    wanted = np.flatnonzero(seconds >= min(SHORTEST_S[remarks.located], seconds.max()))
+    spared = _between_others(remarks, wanted) if remarks.located else wanted[:0]
+    heard = np.setdiff1d(wanted, spared)
+    vectors = voices.embed([remarks.samples[remark] for remark in heard])
+    embeddings = np.zeros((len(remarks), vectors.shape[1]), np.float32)
+    embeddings[heard] = vectors
+    evidence = Evidence(remarks, embeddings, clarity * embeddings.any(axis=1), voices.trust)
+    if len(spared):
+        visits = np.unique(np.c_[remarks.places, find_people(evidence, 1, len(remarks))][heard], axis=0)
+        if len(doubted := spared[np.bincount(visits[:, 0])[remarks.places[spared]] > 1]):
+            embeddings[doubted] = voices.embed([remarks.samples[remark] for remark in doubted])
+    return replace(evidence, clarity=clarity * embeddings.any(axis=1))
+
+
+def _between_others(remarks: Remarks, wanted: Indices) -> Indices:
+    """Every second one of each busy place, if another from there is near it in time."""
+    spared = [wanted[:0]]
+    for place in np.unique(remarks.places[wanted]):
+        if len(own := wanted[remarks.places[wanted] == place]) > FEW:
+            gaps_s = np.diff(remarks.times_s[own])
+            spared.append(own[1:-1][np.minimum(gaps_s[:-1], gaps_s[1:]) < NEAR_S][::2])
+    return np.sort(np.concatenate(spared))
