@@ -24,7 +24,7 @@ import diarcore
 from diarcore.result import Diarization
 from diarcore.timeline import Spans
 
-N_MEETINGS, WIDTH, HIDDEN, STEPS, CROP, PEOPLE_IN_STEP = 400, 40, 64, 12000, 512, 24
+N_MEETINGS, WIDTH, HIDDEN, STEPS, CROP, PEOPLE_IN_STEP = 400, 40, 64, 14000, 512, 24
 SETTINGS = {"align": [], "features.voices.use": "builtin_voices"}
 
 

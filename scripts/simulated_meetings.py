@@ -79,9 +79,6 @@ def draw_meeting(seed, data):
     tails = [[room.tail() for _ in range(3)] for _ in room.seats]
     sway_m, dwell_s = log_uniform(rng, 0.005, 0.14) * (0.3 if layout == "one each" else 1), log_uniform(rng, 1, 12)
 
-    angles = np.pi / 4 * (1 + rng.uniform(-1, 1, len(room.seats)) * rng.uniform(0.2, 1.3)).clip(0, 2)
-    pans, dry_echo = np.c_[np.cos(angles), np.sin(angles)], log_uniform(rng, 0.005, 0.3)
-
     def play(sound, start, seat, track=None):
         """In pieces that fade into each other, between which the head moves."""
         towards = np.arctan2(*(room.size / 2 - room.seats[seat])[1::-1])
@@ -94,8 +91,6 @@ def draw_meeting(seed, data):
             )
             mouth = (room.seats[seat] + rng.normal(0, sway_m, 3) * [1, 1, 0.4]).clip(0.1, room.size - 0.1)
             response = room.response(mouth, towards + rng.normal(0, 6 * sway_m), tails[seat][rng.integers(3)])
-            if layout == "panned":
-                response = pans[seat][:, None] * np.r_[1, dry_echo * response[0, 300:]].astype(np.float32)
             rows = slice(None) if track is None else slice(track, track + 1)
             wet = signal.oaconvolve(piece[None], response[rows], axes=1)[:, : max(mix.shape[1] - start - at, 0)]
             mix[rows, start + at : start + at + wet.shape[1]] += wet
@@ -114,18 +109,11 @@ def draw_meeting(seed, data):
         sound = read(rng.choice(sorted((data / "sounds").iterdir())))[: int(RATE * rng.uniform(0.3, 4))]
         sound = sound * signal.windows.tukey(len(sound), 0.1).astype(np.float32) / max(sound.std(), 0.01)
         track = rng.integers(n_people) if layout == "call" else None
-        play(
-            sound * log_uniform(rng, 0.05, 0.7),
-            rng.integers(mix.shape[1]),
-            rng.integers(n_people + 2) if track is None else track,
-            track,
-        )
-    if rng.random() < 0.3:
+        play(sound * log_uniform(rng, 0.05, 0.7), rng.integers(mix.shape[1]), rng.integers(n_people + 2), track)
+    if layout != "call" and rng.random() < 0.12:
         music = read(rng.choice(sorted((data / "music").iterdir())))[10 * RATE :][: int(RATE * rng.uniform(10, 40))]
-        track = rng.integers(n_people) if layout == "call" else None
-        seat = rng.choice([n_people + 1, rng.integers(n_people) if track is None else track])
-        play(music / music.std() * log_uniform(rng, 0.1, 1), rng.integers(mix.shape[1]), seat, track)
-    if layout not in ("call", "panned") or rng.random() < 0.6:
+        play(music / music.std() * log_uniform(rng, 0.1, 0.7), rng.integers(mix.shape[1]), n_people + 1)
+    if layout != "call" or rng.random() < 0.5:
         mix += (
             draw_noise(rng, room, mix.shape[1], layout == "call")
             * level

@@ -9,7 +9,7 @@ from scipy import signal
 
 RATE, SOUND_SPEED = 16000, 343.0
 EARLY_S = 0.05  # mirror images until then, and a diffuse tail after
-LAYOUTS = {"circle": 5, "line": 3, "scattered": 6, "two arrays": 2, "one each": 3, "call": 2, "panned": 2}
+LAYOUTS = {"circle": 5, "line": 3, "scattered": 6, "two arrays": 2, "one each": 3, "call": 1}
 
 
 def log_uniform(rng, low, high):
@@ -95,9 +95,7 @@ def draw_room(rng, layout, n_people):
     def on_table(count):
         return centre + np.c_[0.65 * radii * rng.uniform(-1, 1, (count, 2)), np.zeros(count)]
 
-    if layout == "panned":  # one close microphone, whose sound is shared out between two channels
-        microphones = np.array([centre, centre])
-    elif layout == "circle":
+    if layout == "circle":
         microphones = on_table(1) + circle(rng.choice([3, 4, 4, 6, 8, 8, 8]))
     elif layout == "line":
         steps = np.arange(rng.choice([2, 2, 4, 6, 8, 8]))
