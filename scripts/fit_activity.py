@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from diarcore._bundled.diar_spatial import network
 from diarcore._bundled.diar_spatial.activity import speaking
-from diarcore._bundled.diar_spatial.directions import HOP_S
+from diarcore._bundled.diar_spatial.directions import centres_s
 from diarcore._bundled.diar_spatial.remarks import find_remarks
 from diarcore._bundled.diar_spatial.sitting import Sitting
 from diarcore._bundled.diar_spatial.turns import spread
@@ -50,7 +50,7 @@ def example(samples, turns, seed):
     with run.step("cues"):
         chunks = Sitting.of(run, run.feature("directions")).over_cues(lambda inputs: inputs, said, run)
         cues = np.concatenate([part for _, _, part in chunks], axis=1)
-    times_s = (np.arange(n_frames) + 0.5) * HOP_S
+    times_s = centres_s(n_frames)
     return cues.astype(np.float16), np.array([own[present[int(name)]].contains(times_s) for name in names])
 
 

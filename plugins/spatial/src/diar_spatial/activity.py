@@ -12,7 +12,7 @@ from diarcore.result import Diarization
 from diarcore.run import Run
 from diarcore.timeline import Frames, Spans
 
-from .directions import HOP_S
+from .directions import HOP_S, centres_s
 from .network import chances
 from .parties import find_parties
 from .sitting import Sitting, sittings
@@ -49,7 +49,7 @@ class SpatialActivity(Refiner):
             frames = slice(sitting.directions.first, sitting.directions.first + sitting.directions.n_frames)
             if (present := said[:, frames].any(axis=1)).any():
                 found[present, frames] = _chances(sitting, found[present, frames], run)
-        times_s = (np.arange(said.shape[1]) + 0.5) * HOP_S
+        times_s = centres_s(said.shape[1])
         maybe = said.any(axis=0) | (run.feature("local_speakers").counts.at(times_s)[:, 0] > self.min_speech)
         barred = Spans.of(region for region in run.regions if region.label in ("music", "noise"))
         allowed = ndimage.maximum_filter1d(maybe, 2 * round(REACH_S / HOP_S) + 1) & ~barred.contains(times_s)
@@ -67,7 +67,7 @@ class SpatialActivity(Refiner):
 
 def speaking(diarization: Diarization, n_frames: int) -> tuple[list[str], Flags]:
     """The speakers who fill a frame, and (n_speakers, n_frames) of when."""
-    times_s = (np.arange(n_frames) + 0.5) * HOP_S
+    times_s = centres_s(n_frames)
     names = sorted({turn.speaker for turn in diarization.turns})
     rows = {name: Spans.of(t for t in diarization.turns if t.speaker == name).contains(times_s) for name in names}
     names = [name for name in names if rows[name].any()]

@@ -25,6 +25,10 @@ BLOCK = 64
 MOST_GAPS = 4
 
 
+def centres_s(n_frames: int) -> NDArray[np.float64]:
+    return (np.arange(n_frames) + 0.5) * HOP_S
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """Some frames in a row."""

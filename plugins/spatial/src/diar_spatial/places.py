@@ -11,7 +11,7 @@ from diarcore.local import LocalSpeakers
 from diarcore.run import Run
 from diarcore.timeline import Frames, stretches
 
-from .directions import HOP_S, Directions, Floats
+from .directions import HOP_S, Directions, Floats, centres_s
 from .linkage import link, means, unit
 from .positions import positions
 
@@ -87,7 +87,7 @@ def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range
     n_local = local.active.shape[2]
     speaking = (local.active > 0.5) @ (1 << np.arange(n_local))
     states = Frames(local.nearest(speaking + (np.arange(len(speaking))[:, None] << n_local)), *local.clock)
-    state = states.at((np.arange(n_frames) + 0.5) * HOP_S).astype(np.intp)
+    state = states.at(centres_s(n_frames)).astype(np.intp)
     count = np.bitwise_count(state % (1 << n_local))
     longest = int(np.clip(np.count_nonzero(count) // FEWEST_PIECES, 2, max(piece_s / HOP_S, 2)))
     pieces = [

@@ -50,7 +50,7 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
     in_windows, usable = alone(local), train.contains(times_s)
     who, window = local.nearest(in_windows), local.nearest(np.indices(in_windows.shape)[0])
     place = np.zeros(len(who), np.intp)
-    if places is not None and places.count:
+    if places is not None:
         piece = places.frames(int(times_s[-1] / HOP_S) + 1)[(times_s / HOP_S).astype(np.intp)]
         place = np.where(piece >= 0, places.places[piece], -1)
     frames = np.flatnonzero(usable & (who >= 0) & (place >= 0))
@@ -76,8 +76,8 @@ def find_remarks(local: LocalSpeakers, places: Places | None, train: Spans, long
         np.array([times_s[own].mean() for own in members]),
         np.array([len(own) * local.hop_s for own in members]),
         samples,
-        places.alike if places is not None and places.count else np.zeros((1, 1), np.float32),
-        places.tracks if places is not None and places.count else np.zeros(1, np.bool_),
+        np.zeros((1, 1), np.float32) if places is None else places.alike,
+        np.zeros(1, np.bool_) if places is None else places.tracks,
     )
 
 
