@@ -8,9 +8,9 @@ from diarcore.hookspecs import hookimpl
 
 @hookimpl
 def diar_corpus_readers() -> list[type]:
-    from diarcore.builtin.corpora import Ami, Icsi, NistRt
+    from diarcore.builtin.corpora import READERS
 
-    return [Ami, Icsi, NistRt]
+    return list(READERS)
 
 
 @hookimpl

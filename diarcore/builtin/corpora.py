@@ -46,3 +46,6 @@ class Icsi(CorpusReader):
     def __call__(self, path: Path) -> list[Recording]:
         name = path.resolve().name
         return _meetings(path, "chan[67EF]", name) if re.fullmatch(r"B[a-z]{2}\d{3}", name) else []
+
+
+READERS = Ami, Icsi, NistRt
