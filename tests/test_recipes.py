@@ -106,7 +106,7 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
         ("features: {energy: xcorr}", "line 2: features.energy: xcorr gives Pairs, not Frames."),
         ("detect: []", "line 2: detect: none of these detects speech."),
         ("beamform: [delay_and_sum]", "line 2: beamform: expected one beamformer, not a list."),
-        ("align: {dead_db: 3}", "line 2: align.dead_db: say which of usable_channels, start_offsets"),
+        ("align: {dead_db: 3}", "line 2: align.dead_db: start_offsets has no setting called 'dead_db'."),
         ("filter: []\nfilter: []", "line 3: filter: given twice (also at my.yaml, line 2)."),
         ("pairs:\n\tcount: 3", "line 3: not valid YAML"),
         ("pairs: !!python/name:os.getcwd", "line 2: a recipe is plain data"),

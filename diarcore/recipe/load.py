@@ -10,6 +10,7 @@ import yaml
 from diarcore.components import FeatureExtractor
 from diarcore.errors import RecipeError, UsageError, suggest
 from diarcore.recipe.build import build_component, build_options
+from diarcore.recipe.corpus_keys import long_form, without_overrides
 from diarcore.recipe.nodes import Node, merge, parse
 from diarcore.recipe.schema import Recipe, components_in, to_data
 from diarcore.registry import Registry
@@ -21,9 +22,13 @@ Settings = Mapping[str, object] | Iterable[str]  # {"pairs.count": 3} or ["pairs
 
 
 def load_recipe(
-    recipe: str | PathLike[str] | Recipe, settings: Settings = (), *, registry: Registry | None = None
+    recipe: str | PathLike[str] | Recipe, settings: Settings = (), *, registry: Registry | None = None, corpus: str = ""
 ) -> Recipe:
-    """`recipe` is a YAML file, a shipped recipe's name with or without .yaml, or a recipe to change."""
+    """`recipe` is a YAML file, a shipped recipe's name with or without .yaml, or a recipe to change.
+
+    The file's `per_corpus` entry for `corpus` is laid over it, and `settings` over that. What is returned has no
+    `per_corpus` left, so for another corpus, load the file again.
+    """
     registry = registry or Registry()
     if isinstance(recipe, Recipe):
         if not settings:
@@ -31,7 +36,13 @@ def load_recipe(
         tree = parse(recipe.to_yaml(), "the recipe", Path(), lines=False)
     else:
         tree = _read(find_recipe(str(recipe), registry), registry, ())
-    for change in _changes(settings):
+    tree, overrides = without_overrides(tree)
+    changes = [overrides[corpus]] if corpus in overrides else []
+    return _build(tree, [*changes, *_changes(settings)], registry)
+
+
+def _build(tree: Node, changes: Iterable[Node], registry: Registry) -> Recipe:
+    for change in changes:
         tree = tree.holding(merge(tree, change).value)
     built = _with_features(build_options(Recipe, tree, "", registry), tree, registry)
     _check(built, tree, registry)
@@ -76,6 +87,7 @@ def _read(path: Path, registry: Registry, children: tuple[Path, ...]) -> Node:
     tree = parse(text, str(path), path.parent)
     if not isinstance(tree.value, dict):
         raise tree.error("", "a recipe is keys with their values, such as `extends: rt09_xcorrpairs`.")
+    tree = long_form(tree)
     own = tree.settings()
     if (extends := own.pop("extends", None)) is None:
         return tree
@@ -106,7 +118,7 @@ def _changes(settings: Settings) -> Iterable[Node]:
             raise node.error(key, "only a file can extend a recipe. Run the other recipe instead.")
         for name in reversed(key.split(".")):
             node = node.holding({name: node})
-        yield node
+        yield long_form(node)
 
 
 def _node_at(tree: Node, key: str) -> Node:

@@ -103,7 +103,7 @@ def _name(component: Node, default: str = "") -> str:
 
 
 def _merge_into_list(base: Node, items: list[Node], change: Node, key: str) -> Node:
-    """Settings reach an item of a list under its name or index, or directly if there is only one."""
+    """Settings reach an item of a list under its name or index, and otherwise go to the last."""
     new = change.settings()
     if "use" in new or not items:
         return merge(items[0], change, key) if len(items) == 1 else change
@@ -112,8 +112,6 @@ def _merge_into_list(base: Node, items: list[Node], change: Node, key: str) -> N
         if name in names or (name.isdecimal() and int(name) < len(items)):
             index = names.index(name) if name in names else int(name)
             items[index] = merge(items[index], node, f"{key}.{name}")
-        elif len(items) == 1:
-            items[0] = merge(items[0], change.holding({name: node}), key)
         else:
-            raise node.error(f"{key}.{name}", f"say which of {', '.join(names)} it is for: {key}.{names[-1]}.{name}")
+            items[-1] = merge(items[-1], change.holding({name: node}), key)
     return base.holding([item for item in items if item.value is not None])

@@ -1,6 +1,7 @@
 """What a checked recipe holds, and how it is saved."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,17 @@ class Scoring(Options):
     """Leave out time when several people speak."""
 
 
+class CorpusChoice(Options):
+    """What a command works on when it is given no input."""
+
+    path: Path
+    """A corpus folder or a manifest."""
+    split: str | None = None
+    """A split's name, or a text file of ids."""
+    reference: Path | None = None
+    uem: Path | None = None
+
+
 class Recipe(Options):
     """The stages, in the order in which they run."""
 
@@ -62,6 +74,7 @@ class Recipe(Options):
     score: Scoring = Scoring()
     min_speakers: int | None = Field(None, ge=1)
     max_speakers: int | None = Field(None, ge=1)
+    corpus: CorpusChoice | None = None
 
     def stream_weights(self) -> dict[str, float]:
         given = [stream.weight for stream in self.streams.values() if stream.weight is not None]
@@ -70,7 +83,8 @@ class Recipe(Options):
 
     def to_yaml(self) -> str:
         """With every default filled in, so that it gives the same results whatever the defaults become."""
-        return yaml.safe_dump(to_data(self), sort_keys=False, allow_unicode=True)
+        data = {key: value for key, value in to_data(self).items() if key != "corpus" or value}
+        return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
 
 
 def to_data(value: object) -> Any:
