@@ -3,6 +3,8 @@
 Names are imported when first used, so that the command line starts at once.
 """
 
+import os
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from diarcore.api import delays as delays
     from diarcore.api import diarize as diarize
     from diarcore.api import open_run as open_run
+    from diarcore.cache import Cache as Cache
     from diarcore.errors import DiarError as DiarError
     from diarcore.hookspecs import hookimpl as hookimpl
     from diarcore.labels import read_rttm as read_rttm
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from diarcore.timeline import Turn as Turn
 
 _HOMES = {
+    "Cache": "cache",
     "DiarError": "errors",
     "Registry": "registry",
     "Result": "result",
@@ -38,6 +42,20 @@ _HOMES = {
     "read_uem": "labels",
     "score": "scoring",
 }
+
+
+def _started_ns() -> int:
+    """When this process started, where the system tells; otherwise now. The cache distrusts code that is newer."""
+    try:
+        with open("/proc/self/stat", "rb") as status:  # noqa: PTH123
+            ticks = int(status.read().rpartition(b")")[2].split()[19]) + 1
+        age_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+    except (OSError, AttributeError, ValueError, IndexError):
+        age_ns = 0
+    return time.time_ns() - max(age_ns, 0)
+
+
+_STARTED_NS = _started_ns()
 
 
 def __getattr__(name: str) -> Any:

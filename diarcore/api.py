@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from diarcore import inputs
 from diarcore.audio.signal import Samples
 from diarcore.builtin.timeline import with_timeline
+from diarcore.cache import Cache
 from diarcore.defaults import DEFAULT_RECIPE, DELAYS_RECIPE
 from diarcore.errors import UsageError
 from diarcore.pairs import Delays
@@ -38,6 +39,7 @@ class RunOptions(TypedDict, total=False):
     registry: Registry | None
     listener: Listener | None
     threads: int | None
+    cache: Cache | None
 
 
 def open_run(
@@ -54,12 +56,14 @@ def open_run(
     registry: Registry | None = None,
     listener: Listener | None = None,
     threads: int | None = None,
+    cache: Cache | None = None,
 ) -> Run:
     """A run that has computed nothing yet, to ask for any stage or feature.
 
     `audio` is a file, a folder of microphones, or an array with its `sample_rate`, whose longer axis is time.
     `settings` changes the recipe, as in {"pairs.count": 3}. `reference` is an RTTM file for detectors that read one.
     `timeline` is the one of the recording's files on whose clock times are given.
+    `cache` lets several calls on one recording share their stages in memory, as they do their features on disk.
     """
     registry = registry or Registry()
     checked = with_speakers(load_recipe(recipe, settings, registry=registry), speakers, min_speakers, max_speakers)
@@ -72,7 +76,7 @@ def open_run(
     [recording] = inputs.with_labels([recording], Path(reference) if reference else None, None)
     notes: list[str] = []
     checked = prepare(with_timeline(checked, timeline), registry, notes.append)
-    run = Run(recording, checked, listener=listener, threads=threads)
+    run = Run(recording, checked, listener=listener, threads=threads, cache=cache)
     for note in notes:
         run.note(note)
     return run

@@ -36,9 +36,14 @@ class Component(Options, ABC):
     name: ClassVar[str]
     kind: ClassVar[str]  # set by the kinds below
     hook: ClassVar[str]
+    cacheable: ClassVar[bool] = True  # false if it is random, or reads or writes anything but its run and its files
 
     def needs(self) -> tuple[str, ...]:
         """The features that it will ask the run for, so that a recipe can be checked, and saved, whole."""
+        return ()
+
+    def files(self) -> tuple[Path, ...]:
+        """The files that it reads, beyond its package's and those that its options name. The cache watches them."""
         return ()
 
     def check(self, recipe: Recipe) -> None:

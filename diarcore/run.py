@@ -1,19 +1,25 @@
 """One recording going through one recipe. Each stage and feature is computed once, when it is first asked for."""
 
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from diarcore.audio.decode import decode
-from diarcore.audio.recording import Channels, Recording
-from diarcore.audio.signal import Signal
+from diarcore.audio.recording import Channels, Microphone, Recording
+from diarcore.audio.signal import Deferred, Signal, Track
+from diarcore.cache import Cache
+from diarcore.cache.facts import UNKNOWABLE
+from diarcore.cache.nodes import Nodes
+from diarcore.cache.trace import Trace
 from diarcore.clusters import StreamFrames
 from diarcore.components import Component, Detector
 from diarcore.errors import DiarError, InputError, RecipeError, UsageError, suggest
@@ -33,6 +39,10 @@ class Listener:
     def finished(self, step: str, seconds: float) -> None:
         """`seconds` leaves out the steps that this one had to wait for."""
 
+    def cached(self, step: str, seconds: float) -> None:
+        """A stage or feature was found in the cache, which took `seconds`."""
+        self.finished(f"{step} (cached)", seconds)
+
     def note(self, text: str) -> None: ...
 
 
@@ -45,50 +55,83 @@ class Run:
     """What a component sees. Ask for stages and features from the component's own thread, not inside `map`."""
 
     def __init__(
-        self, recording: Recording, recipe: Recipe, *, listener: Listener | None = None, threads: int | None = None
+        self,
+        recording: Recording,
+        recipe: Recipe,
+        *,
+        listener: Listener | None = None,
+        threads: int | None = None,
+        cache: Cache | None = None,
     ) -> None:
         if threads is not None and threads < 1:
             raise UsageError(f"threads must be at least 1, not {threads}.")
-        self.recording = recording
-        self.recipe = recipe
-        self.notes: list[str] = []
+        if cache is None and (cache := Cache()).disk is None:
+            cache = None  # no other run could find what this one kept
+        self._recording, self._recipe = recording, recipe
+        self._nodes = Nodes(recording, recipe, cache)
+        self._notes: list[str] = []
         self._listener = listener or Listener()
         self._threads = threads or default_threads()
-        self._values: dict[str, Any] = {}
-        self._pending: list[str] = []
         self._steps: list[str] = []
         self._timed_s = 0.0
+        self._opening = threading.Lock()
         # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for fresh pages.
         np.empty(30 << 20, np.uint8)
 
     @property
+    def recording(self) -> Recording:
+        self._nodes.depend("recording")
+        return self._recording
+
+    @property
+    def recipe(self) -> Recipe:
+        """A stage or feature that reads this is computed again when any setting changes; see `setting`."""
+        self._nodes.depend("recipe")
+        return self._recipe
+
+    def setting(self, key: str) -> Any:
+        """What the recipe has under one of its keys, such as "streams"; or under "features.NAME", if anything."""
+        self._nodes.depend(key)
+        stage, _, name = key.partition(".")
+        return self._recipe.features.get(name) if stage == "features" and name else getattr(self._recipe, key)
+
+    @property
+    def notes(self) -> list[str]:
+        self._nodes.depend(UNKNOWABLE)
+        return self._notes
+
+    @property
+    def cost_s(self) -> float:
+        """The seconds that the steps so far would have taken with no cache."""
+        return sum(self._nodes.whole.costs_s.values())
+
+    @property
     def channels(self) -> Channels:
         """The usable microphones on one clock, unfiltered."""
+        used, dropped, lengths = self._microphones()
+        if self._steps or "align" in self._nodes.entries:
+            return self._aligned()
 
-        def align() -> Channels:
-            with self.step("read"):
-                files = list(self.map(decode, self.recording.sources))
-            for file in files:
-                if file.damaged_packets:
-                    self.note(f"{file.microphones[0].file}: skipped {file.damaged_packets} damaged packet(s).")
-            signal = Signal(tuple(track for file in files for track in file.tracks))
-            return self.chain(self.recipe.align, Channels(signal, tuple(m for file in files for m in file.microphones)))
+        def track(channel: int) -> Track:
+            with self._opening:
+                return self._aligned().signal.tracks[channel]
 
-        return self._once("align", align)
+        # The cache knew the microphones, and outside a component that is often all that is wanted.
+        return Channels(Signal(tuple(Deferred(n, partial(track, c)) for c, n in enumerate(lengths))), used, dropped)
 
     @property
     def filtered(self) -> Signal:
-        return self._once("filter", lambda: self.chain(self.recipe.filter, self.channels.signal))
+        return self._once("filter", lambda: self.chain(self.setting("filter"), self._aligned().signal))
 
     @property
     def pairs(self) -> Pairs:
         """The selected pairs; none with one microphone, all if the recipe has no selector."""
-        if self.channels.signal.n_channels == 1:
+        if len(self._microphones()[0]) == 1:
             return Pairs(np.empty((0, 2), np.intp), np.empty(0))
 
         def select() -> Pairs:
             pairs: Pairs = self.feature("xcorr")
-            for selector in self.recipe.pairs:
+            for selector in self.setting("pairs"):
                 if not len(pairs := self.chain([selector], pairs)):
                     raise DiarError(f"{self.recording.id}: the pair selector {selector.name} chose no pair.")
             return pairs
@@ -98,10 +141,9 @@ class Run:
     @property
     def enhanced(self) -> Signal:
         """One channel: the beamformer's, or without one the first microphone."""
-        if self.recipe.beamform is None or self.filtered.n_channels == 1:
+        if self.setting("beamform") is None or self.filtered.n_channels == 1:
             return self.filtered.select([0])
-        beamformer = self.recipe.beamform
-        return self._once("beamform", lambda: self.chain([beamformer], self.filtered))
+        return self._once("beamform", lambda: self.chain([self.setting("beamform")], self.filtered))
 
     @property
     def regions(self) -> list[Region]:
@@ -111,14 +153,15 @@ class Run:
             with self.step(detector.name):
                 return detector(self)
 
-        return self._once("detect", lambda: sorted(r for detector in self.recipe.detect for r in detect(detector)))
+        return self._once("detect", lambda: sorted(r for each in self.setting("detect") for r in detect(each)))
 
     @property
     def streams(self) -> list[StreamFrames]:
         """The recipe's streams that these microphones allow, with weights that sum to 1."""
-        weights = {name: weight for name, weight in self.recipe.stream_weights().items() if weight > 0}
-        count = self.channels.signal.n_channels
-        usable = {name: w for name, w in weights.items() if self.recipe.features[name].min_channels <= count}
+        options = self.setting("streams")
+        weights = {name: weight for name, weight in self._recipe.stream_weights().items() if weight > 0}
+        count = len(self._microphones()[0])
+        usable = {name: w for name, w in weights.items() if self.setting(f"features.{name}").min_channels <= count}
         if len(usable) < len(weights):
             have = "One microphone" if count == 1 else f"Only {count} microphones"
             missing = " or ".join(name for name in weights if name not in usable)
@@ -128,7 +171,7 @@ class Run:
         for name in usable:
             if not np.isfinite(self.feature(name).values).all():
                 raise DiarError(f"{self.recording.id}: the stream {name} has NaN or infinite values.")
-        total, options = sum(usable.values()), self.recipe.streams
+        total = sum(usable.values())
         return [
             StreamFrames(name, self.feature(name), weight / total, **options[name].model_dump(exclude={"weight"}))
             for name, weight in usable.items()
@@ -136,26 +179,29 @@ class Run:
 
     def feature(self, name: str) -> Any:
         """A feature, whoever provides it. It is shared: do not change it."""
-        if name not in self.recipe.features:
+        key = f"features.{name}"
+        if self.setting(key) is None:
             raise RecipeError(
                 f"A component asked for the feature '{name}', which is neither in its needs() nor under the recipe's "
-                f"features. {suggest(name, self.recipe.features)}"
+                f"features. {suggest(name, self._recipe.features)}"
             )
 
         def extract() -> Any:
             with self.step(name):
-                return self.recipe.features[name](self)
+                return self.setting(key)(self)
 
-        return self._once(f"features.{name}", extract)
+        return self._once(key, extract)
 
     def has(self, key: str) -> bool:
-        """Whether the stage under this recipe key has run."""
-        return key in self._values
+        """Whether the stage under this recipe key has run, or would have with no cache."""
+        self._nodes.depend(UNKNOWABLE)
+        return any(key in entry.trace.costs_s for entry in self._nodes.entries.values())
 
     def note(self, text: str) -> None:
         """Tell the user something, once. It is kept in the result."""
-        if text not in self.notes:
-            self.notes.append(text)
+        self._nodes.current.note(text)
+        if text not in self._notes:
+            self._notes.append(text)
             self._listener.note(text)
 
     def progress(self, share: float) -> None:
@@ -187,23 +233,47 @@ class Run:
         """Time a step. BLAS gets one thread in it, so that sums, and so results, do not depend on the cores."""
         self._steps.append(name)
         self.progress(0)
-        start_s, timed_s = time.perf_counter(), self._timed_s
+        start_s, timed_s = time.perf_counter(), self._timed_s + self._nodes.own_s
         try:
-            with self._once("blas", ThreadpoolController).limit(limits=1, user_api="blas"):
+            with self._blas.limit(limits=1, user_api="blas"):
                 yield
         finally:
             self._steps.pop()
-        own_s = time.perf_counter() - start_s - (self._timed_s - timed_s)
+        own_s = time.perf_counter() - start_s - (self._timed_s + self._nodes.own_s - timed_s)
+        self._nodes.spend(own_s)
         self._timed_s += own_s
         self._listener.finished(name, own_s)
 
+    @cached_property
+    def _blas(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def _aligned(self) -> Channels:
+        def align() -> Channels:
+            with self.step("read"):
+                files = list(self.map(decode, self._recording.sources))
+            for file in files:
+                if file.damaged_packets:
+                    self.note(f"{file.microphones[0].file}: skipped {file.damaged_packets} damaged packet(s).")
+            signal = Signal(tuple(track for file in files for track in file.tracks))
+            microphones = tuple(microphone for file in files for microphone in file.microphones)
+            return self.chain(self.setting("align"), Channels(signal, microphones))
+
+        return self._once("align", align)
+
+    def _microphones(self) -> tuple[tuple[Microphone, ...], tuple[Microphone, ...], list[int]]:
+        """Those used, those dropped, and the length of each that is used: the channels without their sound."""
+
+        def describe() -> tuple[tuple[Microphone, ...], tuple[Microphone, ...], list[int]]:
+            channels = self._aligned()
+            return channels.used, channels.dropped, [track.n_samples for track in channels.signal.tracks]
+
+        return self._once("microphones", describe)
+
     def _once(self, key: str, compute: Callable[[], T]) -> T:
-        if key not in self._values:
-            if key in self._pending:
-                raise RecipeError(f"These need each other's results: {' > '.join([*self._pending, key])}.")
-            self._pending.append(key)
-            try:
-                self._values[key] = compute()
-            finally:
-                self._pending.pop()
-        return self._values[key]
+        def replay(trace: Trace, seconds: float) -> None:
+            self._listener.cached(key.removeprefix("features."), seconds)
+            for text in trace.notes:
+                self.note(text)
+
+        return self._nodes.once(key, compute, replay)

@@ -9,6 +9,23 @@ from diarcore.labels import format_rttm
 from synthetic import RATE, conversation, meeting
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_cache_between_tests():
+    """Fixtures that outlive a test must not reach the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DIAR_CACHE", "off")
+        patch.delenv("DIAR_CACHE_GB", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Each test starts with an empty cache of its own."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("DIAR_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture
 def diar(tmp_path):
     """Runs the command in a fresh folder. No run may end in a traceback."""

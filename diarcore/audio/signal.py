@@ -4,7 +4,7 @@ import tempfile
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,6 +80,16 @@ class Moved(Track):
         if self.offset:
             out[max(self.delay - start, 0) :] -= self.offset
         out *= self.gain
+
+
+class Deferred(Track):
+    """A track of known length, which `open` gives when it is read."""
+
+    def __init__(self, n_samples: int, open: Callable[[], Track]) -> None:
+        self.n_samples, self._open = n_samples, open
+
+    def fill(self, out: Samples, start: int) -> None:
+        self._open().fill(out, start)
 
 
 def stretched(track: Track, factor: float) -> Spool:

@@ -63,6 +63,9 @@ class Pretrained(FeatureExtractor):
     def fits(self, inputs: list[Shape], output: Shape) -> bool:
         """Whether a network with these tensors is of the right kind."""
 
+    def files(self) -> tuple[Path, ...]:
+        return (self.path(),)
+
     def prepared(self, tell: Callable[[str], None]) -> FeatureExtractor:
         return self.pinned()
 

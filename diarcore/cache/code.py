@@ -1,0 +1,118 @@
+"""The digest of the code behind a class: its package's files, the user's modules that they import, and libraries."""
+
+import platform
+import re
+import secrets
+import sys
+from collections.abc import Callable
+from functools import cache, reduce
+from importlib.util import find_spec
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import diarcore
+from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under, stamp
+
+CORE_LIBRARIES = ("av", "llvmlite", "numba", "numpy", "scipy", "soundfile", "soxr")
+BUNDLED = "diarcore._bundled."
+IMPORT = re.compile(
+    rb"from[ \t]+(\w*)[\w.]*[ \t]+import\b"  # a relative import gives no name
+    rb"|import[ \t]+([\w., \t]+)"
+    rb"|import_module\(\s*['\"](\w+)"
+)
+
+_sources = Files()
+_identities: WeakKeyDictionary[type, str] = WeakKeyDictionary()
+
+
+class Code:
+    """The code as it is now. `stamp_of` is told of every file that counts."""
+
+    def __init__(self, stamp_of: Callable[[Path], Stamp | None] = stamp) -> None:
+        self._stamp = stamp_of
+        self._packages: dict[str, tuple[Digest, set[str]]] = {}
+
+    def core(self) -> Digest:
+        libraries = map(self._library, CORE_LIBRARIES)
+        return digest(sys.version_info[:2], platform.machine(), self._package("diarcore")[0], *libraries)
+
+    def of(self, cls: type) -> Digest:
+        """Without the core's. A class that a script or a function makes may differ each time, so it stays in memory."""
+        module = sys.modules.get(cls.__module__)
+        call = getattr(cls.__call__, "__code__", None)
+        if not getattr(module, "__file__", None) or (call and not Path(call.co_filename).is_file()):
+            return UNKNOWN
+        homes = {_package_of(base.__module__) for base in cls.__mro__ if not _is_library_base(base)}
+        found: dict[str, Digest] = {}
+        waiting = set(homes)
+        while waiting := waiting - found.keys() - sys.stdlib_module_names - {"diarcore"}:
+            name = waiting.pop()
+            if name not in homes and _is_library(name):
+                found[name] = self._library(name)
+            else:
+                found[name], imported = self._package(name)
+                waiting |= imported
+        whole = digest(cls.__module__, cls.__qualname__, *(found[name] for name in sorted(found)))
+        named = reduce(lambda owner, name: getattr(owner, name, None), cls.__qualname__.split("."), module)
+        if whole.reach == Reach.DISK and named is cls and cls.__module__ not in ("__main__", "__mp_main__"):  # type: ignore[comparison-overlap]
+            return whole
+        return digest(whole, _identities.setdefault(cls, secrets.token_hex(16)), reach=Reach.MEMORY)
+
+    def _package(self, name: str) -> tuple[Digest, set[str]]:
+        """The digest of a package's or a lone module's files, and the top-level names that they import."""
+        if name not in self._packages:
+            parts: list[object] = []
+            imported: set[str] = set()
+            for place in _places(name):
+                for path in (
+                    files_under(place, ("_bundled", "sample") * (name == "diarcore")) if place.is_dir() else [place]
+                ):
+                    content = _sources.content(path)
+                    parts += [path.parts[len(place.parts) :], digest(content, reach=self._reach(path))]
+                    if path.suffix == ".py" and name != "diarcore" and content.reach:
+                        imported |= _imports(path, content)
+            self._packages[name] = digest(name, *parts) if parts else UNKNOWN, imported
+        return self._packages[name]
+
+    def _library(self, name: str) -> Digest:
+        """Any new installation gives its first file a new time. Reading versions would be slower, and tell less."""
+        paths = [place / "__init__.py" if place.is_dir() else place for place in _places(name)]
+        stamps = [(found := self._stamp(path)) and found[1:3] for path in paths]
+        return digest(name, stamps, reach=min(map(self._reach, paths), default=Reach.DISK))
+
+    def _reach(self, path: Path) -> Reach:
+        """If a file changed after the process started, the code that runs may be the old or the new."""
+        found = self._stamp(path)
+        return Reach.MEMORY if found and found[-1] > diarcore._STARTED_NS else Reach.DISK
+
+
+def _is_library_base(base: type) -> bool:
+    return base.__module__.partition(".")[0] == "pydantic"
+
+
+def _package_of(module: str) -> str:
+    if module.startswith(BUNDLED):
+        return BUNDLED + module.removeprefix(BUNDLED).partition(".")[0]
+    return module.partition(".")[0]
+
+
+def _places(name: str) -> list[Path]:
+    """A package's folders, or a module's file. Nothing is imported."""
+    if (module := sys.modules.get(name)) is not None:
+        folders, file = vars(module).get("__path__"), vars(module).get("__file__")
+    else:
+        spec = None if "." in name else find_spec(name)
+        folders, file = (spec.submodule_search_locations, spec.origin) if spec else (None, None)
+    return [Path(place) for place in folders or [file] if place]
+
+
+def _is_library(name: str) -> bool:
+    """Whether an installer put it where it is, or it is nowhere."""
+    return all({"site-packages", "dist-packages"} & set(place.parts) for place in _places(name))
+
+
+@cache
+def _imports(path: Path, content: Digest) -> frozenset[str]:
+    """Read from the text, so that imports inside functions count before they have run. One too many does no harm."""
+    clauses = (clause.split() for match in IMPORT.findall(path.read_bytes()) for clause in b"".join(match).split(b","))
+    return frozenset(words[0].partition(b".")[0].decode() for words in clauses if words) - {""}
