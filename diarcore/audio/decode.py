@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from diarcore.audio.recording import ArrayAudio, Microphone
+from diarcore.audio.recording import ArrayAudio, ListedFile, Microphone, Source
 from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
@@ -45,8 +45,10 @@ class Decoded:
     damaged_packets: int  # that were skipped
 
 
-def decode(source: Path | ArrayAudio) -> Decoded:
-    """Every channel of every audio stream."""
+def decode(source: Source) -> Decoded:
+    """Every channel of every audio stream, or those that a manifest lists."""
+    if isinstance(source, ListedFile):
+        return _listed(source, decode(source.path))
     where = "array" if isinstance(source, ArrayAudio) else str(source)
     tracks: list[Spool] = []
     damaged: list[Exception] = []
@@ -61,6 +63,15 @@ def decode(source: Path | ArrayAudio) -> Decoded:
         raise InputError(f"{where}: it holds no audio samples{' that can be decoded' if damaged else ''}.")
     channels = range(1, len(tracks) + 1) if len(tracks) > 1 else [None]
     return Decoded([Microphone(Path(where).name, channel) for channel in channels], tracks, len(damaged))
+
+
+def _listed(file: ListedFile, whole: Decoded) -> Decoded:
+    count = len(whole.tracks)
+    if max(file.channels, default=0) > count:
+        raise InputError(f"{file.path}: its manifest asks for channel {max(file.channels)}, and it has {count}.")
+    kept = [channel - 1 for channel in file.channels] or list(range(count))
+    microphones = [Microphone(file.name, whole.microphones[c].channel) for c in kept]
+    return Decoded(microphones, [whole.tracks[c] for c in kept], whole.damaged_packets)
 
 
 def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:

@@ -19,14 +19,31 @@ class ArrayAudio:
 
 
 @dataclass(frozen=True)
+class ListedFile:
+    """A file of which a manifest takes only some channels, or that needs more than its name to be told apart."""
+
+    path: Path
+    name: str
+    channels: tuple[int, ...] = ()  # from 1; all if empty
+
+
+Source = Path | ListedFile | ArrayAudio
+
+
+@dataclass(frozen=True)
 class Recording:
     """One meeting: where its sound is, and what is known about it."""
 
     id: str  # safe in an RTTM line and as a file name
     name: str  # what the user calls it
-    sources: tuple[Path | ArrayAudio, ...]
+    sources: tuple[Source, ...]
     reference: Labels | None = field(default=None, repr=False)
     uem: Spans | None = None
+    skewed: bool = False  # its files share a clock, but are known to start some milliseconds apart
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(s if isinstance(s, Path) else s.path for s in self.sources if not isinstance(s, ArrayAudio))
 
 
 @dataclass(frozen=True)

@@ -31,14 +31,15 @@ def rough_line(rough: Match) -> Line:
     return Line(HOP * (rough.lag - slope * (rough.common.start + rough.common.stop) / 2), slope)
 
 
-def link(anchor: Track, other: Track, rough: Match) -> Link | None:
+def link(anchor: Track, other: Track, rough: Match, *, skewed: bool = False) -> Link | None:
     """From `other` to `anchor`, each from its own first sample. None if their waveforms have nothing in common.
 
-    Files that start together most likely come from one device, and need stronger evidence.
+    Files that start together most likely come from one device, and need stronger evidence. `skewed` files are known to
+    share a clock and not a start, so no lag of theirs is taken for the travel time of the sound.
     """
     common = range(rough.common.start * HOP, rough.common.stop * HOP)
-    line = rough_line(rough)
-    together = abs(line.start) <= TRAVEL_IN_HALL and not line.slope
+    line = Line(HOP * rough.lag) if skewed else rough_line(rough)
+    together = abs(line.start) <= TRAVEL_IN_HALL and not line.slope and not skewed
     twins = together and anchor.n_samples == other.n_samples
     moments = Moments.measure(anchor, other, Line() if together else line, common, FEW)
     slopes, likeness = moments.likeness(min(2 * LOOSE, MAX_DRIFT * len(common)))
@@ -49,7 +50,7 @@ def link(anchor: Track, other: Track, rough: Match) -> Link | None:
     if together:
         drifts = likeness[best] > 3 * still or (likeness[best] > 1.5 * still and moments.neighbours_prefer(tilt) > 2.5)
     else:
-        drifts = bool(line.slope) or likeness[best] > 1.1 * still
+        drifts = not skewed and (bool(line.slope) or likeness[best] > 1.1 * still)
     if drifts:
         moments = Moments.measure(anchor, other, moments.tilted(tilt).line, common, MANY).settled()
         if abs(moments.line.slope) * len(common) < LEAST_WALK:
@@ -63,7 +64,8 @@ def link(anchor: Track, other: Track, rough: Match) -> Link | None:
     start = moments.line.start + centre
     if drifts:
         return Link(Line(start, moments.line.slope), inverted, copy)
-    return Link(Line(0 if abs(start) <= (TRAVEL_IN_HALL if twins else TRAVEL) else round(start)), inverted, copy)
+    travel = 0 if skewed else TRAVEL_IN_HALL if twins else TRAVEL
+    return Link(Line(0 if abs(start) <= travel else round(start)), inverted, copy)
 
 
 def _centre(lags: Doubles) -> float:

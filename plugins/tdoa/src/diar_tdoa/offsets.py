@@ -1,20 +1,21 @@
 """Whether a folder's files are one meeting, and when each of them started."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from diarcore.audio.recording import Channels
-from diarcore.audio.signal import Moved
+from diarcore.audio.signal import RATE, Moved, Track
 from diarcore.components import Aligner
 from diarcore.errors import InputError
 from diarcore.run import Run
 from diarcore.timeline import stretches
 
+from .links import link
 from .loudness import HOP, PER_SECOND, WORD, Doubles, loudness, mean_around
 from .matching import Contour, match
 
@@ -30,7 +31,7 @@ class StartOffsets(Aligner):
     name = "start_offsets"
 
     min_offset_s: float = Field(0.02, ge=0)
-    """An offset no larger is taken for the travel time of the sound, and left."""
+    """An offset no larger is taken for the travel time of the sound, and left, except in ICSI's meetings."""
     min_correlation: float = Field(0.15, gt=0, lt=1)
     """Files share sound if their quick changes of loudness correlate this well in most of their common time."""
 
@@ -40,10 +41,10 @@ class StartOffsets(Aligner):
             return channels
         levels = dict(zip(files, run.map(loudness, list(files.values())), strict=True))
         telling = {file: level for file, level in levels.items() if _varies(level)}
-        groups = self._group(telling)
+        groups = self._group(telling, files, skewed=run.recording.skewed)
         if len(groups) > 1 and not take_turns([telling[next(iter(group))] for group in groups]):
             first, second = (next(iter(group)) for group in groups[:2])
-            paths = shlex.join(str(source) for source in run.recording.sources if isinstance(source, Path))
+            paths = shlex.join(map(str, run.recording.files))
             raise InputError(
                 f"{run.recording.id}: {first} and {second} neither share their sound nor take turns, so they are not "
                 f"one meeting. To treat the files one by one, name them in place of the folder:\n"
@@ -54,13 +55,15 @@ class StartOffsets(Aligner):
         tracks, used = list(channels.signal.tracks), list(channels.used)
         for c, microphone in enumerate(used):
             if start := starts.get(microphone.file, 0):
-                tracks[c] = Moved(tracks[c], delay=start * HOP)
-                used[c] = replace(microphone, offset_s=microphone.offset_s + start / PER_SECOND)
-                run.note(f"{microphone.file} starts at {used[c].offset_s:.2f} s.")
+                tracks[c] = Moved(tracks[c], delay=start)
+                used[c] = replace(microphone, offset_s=microphone.offset_s + start / RATE)
+                run.note(f"{microphone.file} starts at {used[c].offset_s:.{4 if run.recording.skewed else 2}f} s.")
         return channels.retimed(tracks, used)
 
-    def _group(self, levels: dict[str, Doubles]) -> list[dict[str, int]]:
-        """Sets of files that are linked by shared sound, each with its start in frames on the set's clock."""
+    def _group(
+        self, levels: dict[str, Doubles], tracks: dict[str, list[Track]], *, skewed: bool
+    ) -> list[dict[str, int]]:
+        """Sets of files that are linked by shared sound, each with its start in samples on the set's clock."""
         contours = {file: Contour(level) for file, level in levels.items()}
         waiting, groups = sorted(contours, key=lambda file: -len(contours[file])), []
         while waiting:
@@ -69,12 +72,16 @@ class StartOffsets(Aligner):
             for anchor in linked:  # grows as files are linked
                 for file in list(waiting):
                     if found := match(contours[anchor], contours[file], self.min_correlation):
-                        start = starts[anchor] + found.lag
-                        near = (s for s in starts.values() if abs(s - start) <= self.min_offset_s * PER_SECOND)
-                        starts[file] = next(near, start)
+                        if skewed and (exact := link(tracks[anchor][0], tracks[file][0], found, skewed=True)):
+                            starts[file] = starts[anchor] + round(exact.line.start)
+                        else:
+                            starts[file] = self._snapped(starts[anchor] + found.lag * HOP, starts.values())
                         linked.append(waiting.pop(waiting.index(file)))
             groups.append(starts)
         return groups
+
+    def _snapped(self, start: int, others: Iterable[int]) -> int:
+        return next((other for other in others if abs(other - start) / HOP <= self.min_offset_s * PER_SECOND), start)
 
 
 def take_turns(levels: list[Doubles]) -> bool:
