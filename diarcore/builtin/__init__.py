@@ -43,8 +43,9 @@ def diar_recipes() -> list[Path]:
 
 @hookimpl
 def diar_commands() -> list[Callable[..., None]]:
+    from diarcore.cli.cache import cache
     from diarcore.cli.listing import list_
     from diarcore.cli.recipe import recipe, run
     from diarcore.cli.score import score
 
-    return [run, recipe, score, list_]
+    return [run, recipe, score, list_, cache]

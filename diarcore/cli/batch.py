@@ -3,60 +3,65 @@
 import shlex
 import sys
 import time
-import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import typer
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from diarcore import inputs
 from diarcore.audio.recording import Recording
 from diarcore.cli import registry, report
 from diarcore.cli.console import err
-from diarcore.errors import DiarError, InputError, OutputError, UsageError
+from diarcore.cli.progress import Bar
+from diarcore.corpus import Corpus, gather
+from diarcore.errors import DiarError, OutputError
 from diarcore.output import OutputFolder
 from diarcore.recipe import Recipe
 from diarcore.run import Listener, Run
+from diarcore.workers import Monitor, Outcome, Task, Workers
 
 LOG = "diar.log"
 
+T = TypeVar("T")
 
-class _Display(Listener):
-    """A progress bar where there is a terminal, and the lines for the log."""
 
-    def __init__(self, id: str, position: str) -> None:
-        self.id, self.position, self.lines = id, position, list[str]()
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-        self.bar = Progress(*columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False)
-        self.task = self.bar.add_task(id, total=1)
+class _Live(Listener):
+    def __init__(self, id: str, bar: Bar, tell: Callable[[str], None]) -> None:
+        self.id, self.bar, self.tell = id, bar, tell
 
     def progress(self, step: str, share: float) -> None:
-        self.bar.update(self.task, description=f"{self.position}{self.id}: {step}", completed=min(share, 0.999))
-
-    def finished(self, step: str, seconds: float) -> None:
-        self.lines.append(f"{self.id}: {step} {seconds:.3f} s")
+        self.bar.show(f"{self.id}: {step}", share)
 
     def note(self, text: str) -> None:
-        self.lines.append(f"{self.id}: {text}")
-        err.print(self.lines[-1])
+        self.tell(f"{self.id}: {text}")
 
 
-class Batch:
-    def __init__(self, paths: Sequence[Path], out: Path, *, also_read: Iterable[Path] = ()) -> None:
+class Batch(Monitor):
+    """Works on paths or on a corpus. No file that it reads, nor any of `also_read`, can be replaced through `out`."""
+
+    def __init__(self, paths: Sequence[Path] | Corpus, out: Path, *, also_read: Iterable[Path] = ()) -> None:
+        corpus = paths if isinstance(paths, Corpus) else _as_corpus(paths)
         self.failed = False
-        found = []
-        for path in paths:
-            try:
-                found.append(inputs.from_path(path, registry()))
-            except (DiarError, OSError) as error:
-                self._fail(error if isinstance(error, DiarError) else InputError(f"{path}: {error.strerror}."))
-        if not found:
-            raise typer.Exit(1)
-        self.recordings: list[Recording] = inputs.with_distinct_ids(found)
-        audio = [source for recording in found for source in recording.sources if isinstance(source, Path)]
-        self.out = OutputFolder(out, [*audio, *also_read])
         self._log = [f"# {time.strftime('%Y-%m-%d %H:%M:%S')} diar {shlex.join(sys.argv[1:])}"]
+        self._said: set[str] = set()
+        self._bar = Bar()
+        for text in corpus.notes:
+            self.note(text)
+        for error in corpus.failures:
+            self.fail(error)
+        if not corpus.recordings:
+            raise typer.Exit(1)
+        self.recordings: list[Recording] = list(corpus.recordings)
+        self.out = OutputFolder(out, [*corpus.files, *also_read])
+
+    def map(self, recipe: Recipe, job: Callable[[Run], T], workers: Workers | None = None) -> dict[str, T]:
+        """`job`'s value by id, in the recordings' order. One that fails is reported and left out.
+
+        For other processes, `job` is a module's own function, or a `partial` of one, and its value can be pickled.
+        """
+        with self.working():
+            return (workers or Workers()).map(job, self.recordings, recipe, self)
 
     def each(
         self,
@@ -65,55 +70,89 @@ class Batch:
         names: Callable[[Recording], Iterable[str]],
         threads: int | None = None,
     ) -> None:
-        """Do `job`, which writes the files that `names` gives, and returns what prints its outcome."""
-        for number, recording in enumerate(self.recordings, 1):
-            display = _Display(recording.id, f"{number}/{len(self.recordings)} " * (len(self.recordings) > 1))
+        """Do `job` in this process. It writes the files that `names` gives, and returns what prints its outcome."""
+        tasks = []
+        for recording in self.recordings:
             try:
                 for name in names(recording):
                     self.out.check(name)
-                with display.bar:
-                    run = Run(recording, recipe, listener=display, threads=threads)
-                    _tell_microphones(run, display)
-                    show = job(run)
-            except UsageError:
-                raise
-            except DiarError as error:
-                self._fail(error)
-                display.lines.append(f"error: {error}")
-            except Exception as error:
-                display.lines.append(traceback.format_exc())
-                self.out.path.mkdir(parents=True, exist_ok=True)
-                cause = f"{type(error).__name__}: {error}"
-                self._fail(DiarError(f"{recording.id}: {cause}. The details are in {self.out.path / LOG}."))
-            else:
-                show()
-            self._append_to_log(display.lines)
+                tasks.append(Task(job, recording, {0: recipe}))
+            except OutputError as error:
+                self.fail(error)
+
+        def receive(outcome: Outcome) -> None:
+            self.heard(outcome)
+            if outcome.error is None:
+                with self.paused():
+                    outcome.value()
+
+        with self.working():
+            Workers(threads=threads).run(tasks, receive, self)
 
     def note(self, text: str) -> None:
-        """Tell something that holds for all the recordings."""
-        self._log.append(text)
-        err.print(text)
+        """Tell the user something, once."""
+        if self._is_new(text):
+            err.print(text)
+
+    def fail(self, error: DiarError) -> None:
+        """Report an error, once, and go on."""
+        self.failed = True
+        if self._is_new(f"error: {error}"):
+            report(error)
 
     def close(self) -> None:
         """Exit with status 1 if any recording failed."""
+        self._write_log()
         if self.failed:
             raise typer.Exit(1)
 
-    def _fail(self, error: DiarError) -> None:
-        report(error)
-        self.failed = True
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            with self._bar.shown():
+                yield
+        finally:
+            self._write_log()
 
-    def _append_to_log(self, lines: list[str]) -> None:
-        self._log += lines
-        if self.out.path.is_dir():
+    def paused(self) -> AbstractContextManager[None]:
+        return self._bar.paused()
+
+    def expect(self, runs: int) -> None:
+        self._bar.expect(runs)
+
+    def listener(self, recording: Recording) -> Listener:
+        return _Live(recording.id, self._bar, self.note)
+
+    def heard(self, outcome: Outcome) -> None:
+        for text in outcome.notes:
+            self.note(f"{outcome.id}: {text}")
+        self._log += [f"{outcome.id}: {step} {seconds:.3f} s" for step, seconds in outcome.steps]
+        if outcome.details:
+            self._log.append(outcome.details)
+            self.out.path.mkdir(parents=True, exist_ok=True)
+            self.fail(DiarError(f"{outcome.error} The details are in {self.out.path / LOG}."))
+        elif outcome.error:
+            self.fail(outcome.error)
+        self._bar.advance()
+        self._write_log()
+
+    def _is_new(self, text: str) -> bool:
+        if text in self._said:
+            return False
+        self._said.add(text)
+        self._log.append(text)
+        return True
+
+    def _write_log(self) -> None:
+        if self._log and self.out.path.is_dir():
+            lines, self._log = self._log, []
             try:
                 with (self.out.path / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
-                    log.writelines(f"{line}\n" for line in self._log)
+                    log.writelines(f"{line}\n" for line in lines)
             except OSError as error:
-                self._fail(OutputError(f"{self.out.path / LOG}: cannot be written ({error.strerror})."))
-            self._log = []
+                self.fail(OutputError(f"{self.out.path / LOG}: cannot be written ({error.strerror})."))
 
 
-def _tell_microphones(run: Run, display: _Display) -> None:
-    used = run.channels.used
-    display.note(f"{run.channels.signal.duration_s:.1f} s from {', '.join(microphone.name for microphone in used)}")
+def _as_corpus(paths: Sequence[Path]) -> Corpus:
+    names_no_corpus = Recipe.model_construct()  # type: ignore[call-arg]
+    return gather(paths, names_no_corpus, registry=registry()) or Corpus("", ())

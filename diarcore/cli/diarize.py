@@ -1,80 +1,68 @@
 """Diarize a batch: write each result, print who spoke how long, and score those that have a reference."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections import deque
 from pathlib import Path
 
 from rich.table import Column, Table
 
-from diarcore import inputs
 from diarcore.audio.recording import Recording
 from diarcore.cli import console, registry
 from diarcore.cli.batch import Batch
 from diarcore.cli.score_table import print_scores
-from diarcore.labels.lines import label_files
-from diarcore.pipeline import finish
 from diarcore.recipe import Recipe
 from diarcore.recipe.prepare import prepare
-from diarcore.result import Result
-from diarcore.run import Run
+from diarcore.resume import Diarized, Results, diarize_missing
 from diarcore.scoring import Score, score
-
-SAVED_RECIPE = "recipe.yaml"
+from diarcore.workers import Outcome, Workers
 
 
 def diarize_all(
-    recipe: Recipe,
-    recipe_file: Path,
-    paths: Sequence[Path],
-    out: Path,
-    reference: Path | None,
-    uem: Path | None,
-    threads: int | None,
+    recipe: Recipe, batch: Batch, workers: Workers, *, reference: Path | None, uem: Path | None, redo: bool
 ) -> None:
-    labels = [label_files(path, suffix) for path, suffix in ((reference, ".rttm"), (uem, ".uem")) if path]
-    batch = Batch(paths, out, also_read=chain([recipe_file], *labels))
-    batch.recordings = inputs.with_labels(batch.recordings, reference, uem)
-    recipe = prepare(recipe, registry(), batch.note)
-    saved: dict[str, str | bytes] = {SAVED_RECIPE: recipe.to_yaml().encode()}
-    if (out / SAVED_RECIPE).is_file() and (out / SAVED_RECIPE).read_bytes() == saved[SAVED_RECIPE]:
-        saved = {}
-    else:
-        batch.out.check(SAVED_RECIPE)
-    scores: dict[str, Score] = {}
+    """What is printed follows the recordings' order, whichever ends first."""
+    results = Results(prepare(recipe, registry(), batch.note), batch.out)
     rules = recipe.score.model_dump()
+    scores: dict[str, Score] = {}
+    unprinted, ended = deque(batch.recordings), dict[str, Outcome]()
+    some_labelled = any(recording.reference is not None for recording in batch.recordings)
 
-    def names(recording: Recording) -> list[str]:
-        return [recording.id + writer.suffix for writer in recipe.write]
-
-    def job(run: Run) -> Callable[[], None]:
-        recording, result = run.recording, finish(run)
-        files = dict(zip(names(recording), (writer(result) for writer in recipe.write), strict=True))
-        batch.out.write(files | saved)
-        saved.clear()
+    def show(recording: Recording, done: Diarized) -> None:
+        id = recording.id
         if recording.reference is not None:
-            scores[result.id] = score(recording.reference, result.turns, uem=recording.uem, **rules)
+            scores[id] = score(recording.reference, done.turns, uem=recording.uem, **rules)
             if uem and recording.uem is None:
-                console.err.print(f"{result.id}: not in {uem}, so scored from its first to its last reference turn.")
-        elif reference:
-            console.err.print(f"{result.id}: not in {reference}, so not scored.")
-        return lambda: _print_speakers(result, [out / name for name in files])
+                console.err.print(f"{id}: not in {uem}, so scored from its first to its last reference turn.")
+        elif some_labelled:
+            console.err.print(f"{id}: {f'not in {reference}' if reference else 'no reference'}, so not scored.")
+        _print_speakers(id, done, [batch.out.path / name for name in results.names(recording)])
 
-    batch.each(recipe, job, names, threads)
+    def receive(outcome: Outcome) -> None:
+        ended[outcome.id] = outcome
+        while unprinted and unprinted[0].id in ended:
+            recording = unprinted.popleft()
+            if done := ended.pop(recording.id).value:
+                with batch.paused():
+                    show(recording, done)
+
+    with batch.working():
+        diarize_missing(batch.recordings, [results], workers, batch, receive, redo=redo)
     if scores:
         print_scores(scores, **rules)
-    batch.close()
 
 
-def _print_speakers(result: Result, files: list[Path]) -> None:
-    count = len(result.speakers)
-    console.out.print(f"{result.id}: {count} speaker{'s' * (count != 1)} in {_clock(result.duration_s)}", style="bold")
-    if result.speakers:
+def _print_speakers(id: str, done: Diarized, files: list[Path]) -> None:
+    talks: dict[str, list[float]] = {}
+    for turn in done.turns:
+        talks.setdefault(turn.speaker, []).append(turn.duration_s)
+    console.out.print(f"{id}: {len(talks)} speaker{'s' * (len(talks) != 1)} in {_clock(done.duration_s)}", style="bold")
+    if talks:
         table = Table("speaker", *(Column(name, justify="right") for name in ("talk", "share", "turns")), box=None)
-        total_s = sum(speaker.talk_s for speaker in result.speakers)
-        for speaker in result.speakers:
-            table.add_row(speaker.name, _clock(speaker.talk_s), f"{speaker.talk_s / total_s:.0%}", str(speaker.n_turns))
+        total_s = round(sum(turn.duration_s for turn in done.turns), 3)
+        for speaker, durations_s in talks.items():
+            talk_s = round(sum(durations_s), 3)
+            table.add_row(speaker, _clock(talk_s), f"{talk_s / total_s:.0%}", str(len(durations_s)))
         console.out.print(table)
-    console.out.print(f"Wrote {', '.join(map(str, files)) or 'no files'}\n")
+    console.out.print(f"{'Kept' if done.earlier else 'Wrote'} {', '.join(map(str, files)) or 'no files'}\n")
 
 
 def _clock(seconds: float) -> str:

@@ -16,6 +16,22 @@ RecipeName = Annotated[str, typer.Option("--recipe", metavar="RECIPE", help="A Y
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as pairs.count=3.")
 ]
-Threads = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default one a core. Results do not change.")
+Corpus = Annotated[
+    Path | None, typer.Option("--corpus", metavar="PATH", help="A corpus folder or manifest, in place of INPUT.")
 ]
+Split = Annotated[
+    str | None, typer.Option("--split", metavar="NAME", help="Part of the corpus: a split's name, or a file of ids.")
+]
+Reference = Annotated[
+    Path | None, typer.Option("--reference", metavar="PATH", help="The true labels: an RTTM file or a folder of them.")
+]
+Uem = Annotated[Path | None, typer.Option("--uem", metavar="PATH", help="A UEM file or folder: the time to score.")]
+Jobs = Annotated[int, typer.Option("--jobs", min=1, metavar="N", help="Processes to use. Results do not change.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+]
+Threads = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Threads for each job; by default its share of the cores."),
+]
+Redo = Annotated[bool, typer.Option("--redo", help="Also redo what --out holds from an earlier run.")]

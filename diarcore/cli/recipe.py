@@ -2,7 +2,6 @@
 
 import inspect
 import shlex
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -21,38 +20,42 @@ def recipe(
     speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of speakers, if known.")] = None,
     min_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At least this many speakers.")] = None,
     max_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")] = None,
-    reference: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="An RTTM file or a folder of them, to score against.")
-    ] = None,
-    uem: Annotated[Path | None, typer.Option(metavar="PATH", help="A UEM file or folder: the time to score.")] = None,
+    corpus: options.Corpus = None,
+    split: options.Split = None,
+    reference: options.Reference = None,
+    uem: options.Uem = None,
     timeline: Annotated[
         str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
     ] = None,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     threads: options.Threads = None,
+    redo: options.Redo = False,
 ) -> None:
     """Diarize recordings with a recipe; with no input, the sample meeting."""
     from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import registry
+    from diarcore.cli.batch import Batch
     from diarcore.cli.console import err
     from diarcore.cli.diarize import diarize_all
-    from diarcore.errors import UsageError
+    from diarcore.corpus import gather
     from diarcore.recipe.load import find_recipe, load_recipe, with_speakers
-    from diarcore.sample import SAMPLE
+    from diarcore.sample.corpus import THAT_WAS_IT, sample_corpus
+    from diarcore.workers import Workers
 
+    workers = Workers(jobs, scheduler, threads)
     checked = load_recipe(name, settings or (), registry=registry())
+    given = gather(inputs or [], checked, corpus=corpus, split=split, reference=reference, uem=uem, registry=registry())
+    if given and given.name:
+        checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
-    if not inputs:
-        err.print("No input was given, so this runs on the sample meeting.")
-        reference, uem = reference or SAMPLE.with_suffix(".rttm"), uem or SAMPLE.with_suffix(".uem")
-    if uem and not reference:
-        raise UsageError("--uem says which time to score, so it needs --reference.")
-    diarize_all(checked, find_recipe(name, registry()), inputs or [SAMPLE], out, reference, uem, threads)
-    if not inputs:
+    chosen = given or sample_corpus(checked, reference, uem, registry())
+    batch = Batch(chosen, out, also_read=[find_recipe(name, registry())])
+    diarize_all(checked, batch, workers, reference=reference, uem=uem, redo=redo)
+    batch.close()
+    if not given:
         command = "diar run" if name == DEFAULT_RECIPE else f"diar recipe {shlex.quote(name)}"
-        err.print(
-            "\nThat was the sample meeting: three synthetic voices in a simulated room, far easier than a real one.\n"
-            f"For your own audio file, or folder of microphones:  {command} PATH"
-        )
+        err.print(f"\n{THAT_WAS_IT}\nFor your own audio file, or folder of microphones:  {command} PATH")
 
 
 def run(**arguments: Any) -> None:

@@ -1,12 +1,11 @@
 """Scores as plain tables that fit 80 columns, and look the same on a terminal and in a pipe."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from textwrap import fill
-
-from rich.cells import cell_len
 
 from diarcore.scoring import Score
 from diarcore.scoring.conventions import conventions
+from diarcore.tables import Table
 
 from .console import out
 
@@ -51,7 +50,8 @@ def print_scores(scores: Mapping[str, Score], *, collar_s: float, skip_overlap: 
     rows = [*scores.items()] if len(scores) == 1 else [*scores.items(), ("(pooled)", pooled)]
     for title, columns in _TABLES.items():
         out.print(title, style="bold")
-        out.print("\n".join(_table(rows, columns)), end="\n\n")
+        body = [[_printable(name), *(_cell(get(score)) for _, get in columns)] for name, score in rows]
+        out.print(Table(title, [["Recording", *(heading for heading, _ in columns)], *body]).text(_WIDTH), end="\n\n")
     out.print("Conventions", style="bold")
     facts = conventions(pooled, collar_s=collar_s, skip_overlap=skip_overlap)
     if pooled.outside_s >= 0.005:
@@ -60,17 +60,8 @@ def print_scores(scores: Mapping[str, Score], *, collar_s: float, skip_overlap: 
         out.print(fill(fact, _WIDTH, initial_indent=f"{topic:9}", subsequent_indent=" " * 9))
 
 
-def _table(rows: Sequence[tuple[str, Score]], columns: _Columns) -> Iterator[str]:
-    """Figures are never cut: a name that leaves them no room gets a line of its own."""
-    names = ["Recording", *(name.encode(out.encoding, "backslashreplace").decode(out.encoding) for name, _ in rows)]
-    cells = [[heading for heading, _ in columns], *([_cell(get(score)) for _, get in columns] for _, score in rows)]
-    widths = [2 + max(map(len, column)) for column in zip(*cells, strict=True)]
-    name_width = max((width for width in map(cell_len, names) if width + sum(widths) <= _WIDTH), default=0)
-    names[0] = names[0] if cell_len(names[0]) <= name_width else ""
-    for name, row in zip(names, cells, strict=True):
-        figures = "".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
-        padding = name_width - cell_len(name)
-        yield name + (" " * padding if padding >= 0 else "\n" + " " * name_width) + figures
+def _printable(name: str) -> str:
+    return name.encode(out.encoding, "backslashreplace").decode(out.encoding)
 
 
 def _cell(value: float | None) -> str:

@@ -24,33 +24,36 @@ class Format(StrEnum):
 
 
 def beamform(
-    inputs: options.Inputs,
+    inputs: options.OptionalInputs = None,
     out: Out = options.DEFAULT_OUT,
     recipe: options.RecipeName = DELAYS_RECIPE,
     settings: options.Set = None,
+    corpus: options.Corpus = None,
+    split: options.Split = None,
     threads: options.Threads = None,
 ) -> None:
     """Write each recording's enhanced signal, at 16 kHz, as <id>.wav."""
     from .export import write_wav
 
-    _export(write_wav, ".wav", inputs, out, recipe, settings, threads)
+    _export(write_wav, ".wav", inputs or [], out, recipe, settings or [], corpus, split, threads)
 
 
 def delays(
-    inputs: options.Inputs,
+    inputs: options.OptionalInputs = None,
     out: Out = options.DEFAULT_OUT,
     format: Annotated[Format | None, typer.Option(help="By default csv, or as --out ends.")] = None,
     recipe: options.RecipeName = DELAYS_RECIPE,
     settings: options.Set = None,
+    corpus: options.Corpus = None,
+    split: options.Split = None,
     threads: options.Threads = None,
 ) -> None:
     """Write the selected pairs' raw and smoothed delays as <id>.delays.csv."""
     from .export import write_csv, write_npz
 
     format = format or (Format.npz if out.suffix.lower() == ".npz" else Format.csv)
-    _export(
-        write_npz if format is Format.npz else write_csv, f".delays.{format}", inputs, out, recipe, settings, threads
-    )
+    write = write_npz if format is Format.npz else write_csv
+    _export(write, f".delays.{format}", inputs or [], out, recipe, settings or [], corpus, split, threads)
 
 
 def _export(
@@ -59,23 +62,31 @@ def _export(
     inputs: list[Path],
     out: Path,
     recipe: str,
-    settings: list[str] | None,
+    settings: list[str],
+    corpus: Path | None,
+    split: str | None,
     threads: int | None,
 ) -> None:
     from diarcore import load_recipe
     from diarcore.cli import console, registry
     from diarcore.cli.batch import Batch
+    from diarcore.corpus import gather
     from diarcore.errors import UsageError
 
-    checked = load_recipe(recipe, settings or (), registry=registry())
+    checked = load_recipe(recipe, settings, registry=registry())
+    if not (given := gather(inputs, checked, corpus=corpus, split=split, registry=registry())):
+        raise UsageError("Give one or more recordings, or --corpus.")
+    if given.name:
+        checked = load_recipe(recipe, settings, registry=registry(), corpus=given.name)
     to_file = out.suffix[1:].isalpha() and not out.is_dir()
     if to_file and not suffix.endswith(out.suffix.lower()):
         raise UsageError(f"{out}: give --out a folder, or a file whose name ends in .{suffix.rpartition('.')[2]}.")
-    if suffix == ".wav" and (out.parent if to_file else out).resolve() in {path.resolve() for path in inputs}:
+    read = [*inputs, *(file.parent for file in given.files if not inputs)]
+    if suffix == ".wav" and (out.parent if to_file else out).resolve() in {path.resolve() for path in read}:
         raise UsageError(f"{out}: in the input's folder, the result would pass for a microphone. Choose another --out.")
-    if to_file and len(inputs) > 1:
-        raise UsageError(f"{out} is one file, and there are {len(inputs)} recordings. Give --out a folder.")
-    batch = Batch(inputs, out.parent if to_file else out)
+    if to_file and (count := len(given.recordings) + len(given.failures)) > 1:
+        raise UsageError(f"{out} is one file, and there are {count} recordings. Give --out a folder.")
+    batch = Batch(given, out.parent if to_file else out)
 
     def name(id: str) -> str:
         return out.name if to_file else id + suffix

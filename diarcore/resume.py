@@ -1,0 +1,161 @@
+"""Diarize recordings with recipes into folders of results, leaving alone what a folder already holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from diarcore.audio.recording import Recording
+from diarcore.cache import Cache
+from diarcore.cache.digests import UNKNOWN, Digest, Reach, digest, stamp
+from diarcore.errors import InputError, OutputError
+from diarcore.labels import read_rttm
+from diarcore.output import OutputFolder
+from diarcore.pipeline import finish
+from diarcore.recipe import Recipe
+from diarcore.recipe.schema import Scoring
+from diarcore.run import Run
+from diarcore.timeline import Turn
+from diarcore.workers import Monitor, Outcome, Task, Workers
+
+SAVED_RECIPE = "recipe.yaml"
+
+
+@dataclass(frozen=True)
+class Diarized:
+    """What is needed of a result to print it and to score it."""
+
+    turns: tuple[Turn, ...]
+    duration_s: float
+    cost_s: float  # what it would take with nothing cached
+    files: dict[str, str | bytes] = field(default_factory=dict, repr=False)  # the contents, if it was just made
+    earlier: bool = False  # whether an earlier run made it
+
+
+def diarized(run: Run) -> Diarized:
+    result = finish(run)
+    files = {result.id + writer.suffix: writer(result) for writer in run.recipe.write}
+    return Diarized(result.turns, result.duration_s, run.cost_s, files)
+
+
+class _Input:
+    """A recording's side of what results depend on. Its audio is read only when needed, so that work starts at once."""
+
+    def __init__(self, recording: Recording, any_recipe: Recipe) -> None:
+        self.recording, self._recipe = recording, any_recipe
+        self._stamps = {source: stamp(source) for source in recording.sources if isinstance(source, Path)}
+
+    @cached_property
+    def digest(self) -> Digest:
+        found = Cache(None).facts(self.recording, self._recipe).key("input", ("audio", "recording"))
+        return found if all(stamp(path) == then for path, then in self._stamps.items()) else UNKNOWN
+
+
+class Results:
+    """One recipe's results, in a folder that also holds the recipe; or, without a folder, not kept."""
+
+    def __init__(self, recipe: Recipe, folder: OutputFolder | None) -> None:
+        self.recipe, self._folder = recipe, folder
+        self._unsaved: dict[str, str | bytes] = {}
+        if folder:
+            saved, text = folder.path / SAVED_RECIPE, recipe.to_yaml().encode()
+            if not (saved.is_file() and saved.read_bytes() == text):
+                folder.check(SAVED_RECIPE)
+                self._unsaved = {SAVED_RECIPE: text}
+            deciding = recipe.model_copy(update={"score": Scoring(), "corpus": None})
+            self._method = Cache(None).facts(Recording("", "", ()), deciding).key("method", ("core", "recipe"))
+
+    def names(self, recording: Recording) -> list[str]:
+        return [recording.id + writer.suffix for writer in self.recipe.write]
+
+    def check(self, recording: Recording) -> None:
+        """Raise OutputError if its files could not be written."""
+        if self._folder:
+            for name in self.names(recording):
+                self._folder.check(name)
+
+    def earlier(self, given: _Input, number: int) -> Outcome | None:
+        """What an earlier run left, if it had the same audio, settings and code, and its files are untouched."""
+        id = given.recording.id
+        if not (self._folder and (facts := self._folder.recall(f"result:{id}"))):
+            return None
+        try:
+            if facts["key"] != self._key(given):
+                return None
+            if facts["turns"] is None:
+                [labels] = read_rttm(self._folder.path / f"{id}.rttm").values()
+                turns = labels.turns
+            else:
+                turns = tuple(Turn(*turn) for turn in facts["turns"])
+            done = Diarized(turns, facts["duration_s"], facts["cost_s"], earlier=True)
+            outcome = Outcome(id, number, done, notes=tuple(facts["notes"]))
+        except (InputError, KeyError, TypeError, ValueError):  # a damaged record
+            return None
+        self._write(self._folder, {})
+        return outcome
+
+    def keep(self, given: _Input, outcome: Outcome) -> None:
+        if not self._folder:
+            return
+        done: Diarized = outcome.value
+        self._write(self._folder, done.files)
+        if key := self._key(given):
+            in_rttm = any(writer.name == "rttm" for writer in self.recipe.write)
+            turns = None if in_rttm else [astuple(turn) for turn in done.turns]
+            facts = {"key": key, "duration_s": done.duration_s, "cost_s": done.cost_s, "notes": outcome.notes}
+            self._folder.remember(f"result:{outcome.id}", done.files, facts | {"turns": turns})
+
+    def _key(self, given: _Input) -> str | None:
+        """None if what the result depends on cannot be known."""
+        key = digest(self._method, given.digest)
+        return key.hex if key.reach == Reach.DISK else None
+
+    def _write(self, folder: OutputFolder, files: dict[str, str | bytes]) -> None:
+        folder.write(files | self._unsaved)
+        self._unsaved = {}
+
+
+def diarize_missing(
+    recordings: Sequence[Recording],
+    wanted: Sequence[Results],
+    workers: Workers,
+    monitor: Monitor,
+    receive: Callable[[Outcome], None],
+    *,
+    redo: bool = False,
+) -> None:
+    """`receive` gets an outcome for each recording and each of `wanted`, in any order: a `Diarized`, or an error."""
+    inputs = {recording.id: _Input(recording, wanted[0].recipe) for recording in recordings}
+    tasks, kept = [], 0
+
+    def hand_on(outcome: Outcome) -> None:
+        monitor.heard(outcome)
+        receive(outcome)
+
+    def store(outcome: Outcome) -> None:
+        if outcome.error is None:
+            try:
+                wanted[outcome.number].keep(inputs[outcome.id], outcome)
+            except OutputError as error:
+                outcome = replace(outcome, value=None, error=error)
+        hand_on(outcome)
+
+    monitor.expect(len(recordings) * len(wanted))
+    for id, given in inputs.items():
+        missing = {}
+        for number, results in enumerate(wanted):
+            try:
+                results.check(given.recording)
+                known = None if redo else results.earlier(given, number)
+            except OutputError as error:
+                known = Outcome(id, number, error=error)
+            if known is None:
+                missing[number] = results.recipe
+            else:
+                kept += known.error is None
+                hand_on(known)
+        tasks.append(Task(diarized, given.recording, missing))
+    if kept:
+        total = len(recordings) * len(wanted)
+        monitor.note(f"Kept {kept} of {total} result(s) from an earlier run with the same audio, settings and code.")
+    workers.run(tasks, store, monitor)
