@@ -42,7 +42,7 @@ class Component(Options, ABC):
         """The features that it will ask the run for, so that a recipe can be checked, and saved, whole."""
         return ()
 
-    def files(self) -> tuple[Path, ...]:
+    def files_read(self) -> tuple[Path, ...]:
         """The files that it reads, beyond its package's and those that its options name. The cache watches them."""
         return ()
 

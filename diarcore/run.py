@@ -1,57 +1,34 @@
 """One recording going through one recipe. Each stage and feature is computed once, when it is first asked for."""
 
-import os
 import threading
-import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from diarcore.audio.decode import decode
 from diarcore.audio.recording import Channels, Microphone, Recording
 from diarcore.audio.signal import Deferred, Signal, Track
 from diarcore.cache import Cache
-from diarcore.cache.facts import UNKNOWABLE
+from diarcore.cache.digests import digest
+from diarcore.cache.facts import OF_RECIPE, OF_RECORDING, UNKNOWABLE
 from diarcore.cache.nodes import Nodes
-from diarcore.cache.trace import Trace
+from diarcore.cache.watched import watched
 from diarcore.clusters import StreamFrames
 from diarcore.components import Component, Detector
-from diarcore.errors import DiarError, InputError, RecipeError, UsageError, suggest
+from diarcore.errors import DiarError, InputError, RecipeError, suggest
 from diarcore.pairs import Pairs
 from diarcore.recipe.schema import Recipe
+from diarcore.steps import Listener, Steps, default_threads
 from diarcore.timeline import Region
 
+__all__ = ["Listener", "Run", "default_threads"]
+
 T = TypeVar("T")
-U = TypeVar("U")
 
 
-class Listener:
-    """Hears how a run is going. Override what you want to hear."""
-
-    def progress(self, step: str, share: float) -> None: ...
-
-    def finished(self, step: str, seconds: float) -> None:
-        """`seconds` leaves out the steps that this one had to wait for."""
-
-    def cached(self, step: str, seconds: float) -> None:
-        """A stage or feature was found in the cache, which took `seconds`."""
-        self.finished(f"{step} (cached)", seconds)
-
-    def note(self, text: str) -> None: ...
-
-
-def default_threads() -> int:
-    """The cores that this process may use; past eight, more threads cost memory and gain little."""
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
-
-
-class Run:
+class Run(Steps):
     """What a component sees. Ask for stages and features from the component's own thread, not inside `map`."""
 
     def __init__(
@@ -63,47 +40,19 @@ class Run:
         threads: int | None = None,
         cache: Cache | None = None,
     ) -> None:
-        if threads is not None and threads < 1:
-            raise UsageError(f"threads must be at least 1, not {threads}.")
         if cache is None and (cache := Cache()).disk is None:
             cache = None  # no other run could find what this one kept
+        super().__init__(Nodes(recording, recipe, cache), listener, threads)
         self._recording, self._recipe = recording, recipe
-        self._nodes = Nodes(recording, recipe, cache)
-        self._notes: list[str] = []
-        self._listener = listener or Listener()
-        self._threads = threads or default_threads()
-        self._steps: list[str] = []
-        self._timed_s = 0.0
         self._opening = threading.Lock()
-        # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for fresh pages.
-        np.empty(30 << 20, np.uint8)
 
     @property
     def recording(self) -> Recording:
-        self._nodes.depend("recording")
-        return self._recording
+        return self._watched(self._recording, OF_RECORDING)
 
     @property
     def recipe(self) -> Recipe:
-        """A stage or feature that reads this is computed again when any setting changes; see `setting`."""
-        self._nodes.depend("recipe")
-        return self._recipe
-
-    def setting(self, key: str) -> Any:
-        """What the recipe has under one of its keys, such as "streams"; or under "features.NAME", if anything."""
-        self._nodes.depend(key)
-        stage, _, name = key.partition(".")
-        return self._recipe.features.get(name) if stage == "features" and name else getattr(self._recipe, key)
-
-    @property
-    def notes(self) -> list[str]:
-        self._nodes.depend(UNKNOWABLE)
-        return self._notes
-
-    @property
-    def cost_s(self) -> float:
-        """The seconds that the steps so far would have taken with no cache."""
-        return sum(self._nodes.whole.costs_s.values())
+        return self._watched(self._recipe, OF_RECIPE)
 
     @property
     def channels(self) -> Channels:
@@ -121,7 +70,7 @@ class Run:
 
     @property
     def filtered(self) -> Signal:
-        return self._once("filter", lambda: self.chain(self.setting("filter"), self._aligned().signal))
+        return self._once("filter", lambda: self.chain(self._setting("filter"), self._aligned().signal))
 
     @property
     def pairs(self) -> Pairs:
@@ -131,7 +80,7 @@ class Run:
 
         def select() -> Pairs:
             pairs: Pairs = self.feature("xcorr")
-            for selector in self.setting("pairs"):
+            for selector in self._setting("pairs"):
                 if not len(pairs := self.chain([selector], pairs)):
                     raise DiarError(f"{self.recording.id}: the pair selector {selector.name} chose no pair.")
             return pairs
@@ -141,9 +90,9 @@ class Run:
     @property
     def enhanced(self) -> Signal:
         """One channel: the beamformer's, or without one the first microphone."""
-        if self.setting("beamform") is None or self.filtered.n_channels == 1:
+        if self._setting("beamform") is None or self.filtered.n_channels == 1:
             return self.filtered.select([0])
-        return self._once("beamform", lambda: self.chain([self.setting("beamform")], self.filtered))
+        return self._once("beamform", lambda: self.chain([self._setting("beamform")], self.filtered))
 
     @property
     def regions(self) -> list[Region]:
@@ -153,15 +102,15 @@ class Run:
             with self.step(detector.name):
                 return detector(self)
 
-        return self._once("detect", lambda: sorted(r for each in self.setting("detect") for r in detect(each)))
+        return self._once("detect", lambda: sorted(r for each in self._setting("detect") for r in detect(each)))
 
     @property
     def streams(self) -> list[StreamFrames]:
         """The recipe's streams that these microphones allow, with weights that sum to 1."""
-        options = self.setting("streams")
+        options = self._setting("streams")
         weights = {name: weight for name, weight in self._recipe.stream_weights().items() if weight > 0}
         count = len(self._microphones()[0])
-        usable = {name: w for name, w in weights.items() if self.setting(f"features.{name}").min_channels <= count}
+        usable = {name: w for name, w in weights.items() if self._setting(f"features.{name}").min_channels <= count}
         if len(usable) < len(weights):
             have = "One microphone" if count == 1 else f"Only {count} microphones"
             missing = " or ".join(name for name in weights if name not in usable)
@@ -180,7 +129,7 @@ class Run:
     def feature(self, name: str) -> Any:
         """A feature, whoever provides it. It is shared: do not change it."""
         key = f"features.{name}"
-        if self.setting(key) is None:
+        if self._setting(key) is None:
             raise RecipeError(
                 f"A component asked for the feature '{name}', which is neither in its needs() nor under the recipe's "
                 f"features. {suggest(name, self._recipe.features)}"
@@ -188,38 +137,28 @@ class Run:
 
         def extract() -> Any:
             with self.step(name):
-                return self.setting(key)(self)
+                return self._setting(key)(self)
 
         return self._once(key, extract)
+
+    def answer(self, feature: object, step: str, question: str, compute: Callable[[], T]) -> T:
+        """What a feature computes on demand, as `Voices.embed` does. It is cached by `question`, and shared."""
+
+        def answer(key: str | None) -> T:
+            if key is not None:
+                self.feature(key.removeprefix("features."))
+            with self.step(step):
+                return compute()
+
+        for key, entry in self._nodes.entries.items():
+            if entry.value is feature and key.startswith("features."):
+                return self._once(f"{step}@{digest(key, question).hex}", partial(answer, key))
+        return answer(None)
 
     def has(self, key: str) -> bool:
         """Whether the stage under this recipe key has run, or would have with no cache."""
         self._nodes.depend(UNKNOWABLE)
         return any(key in entry.trace.costs_s for entry in self._nodes.entries.values())
-
-    def note(self, text: str) -> None:
-        """Tell the user something, once. It is kept in the result."""
-        self._nodes.current.note(text)
-        if text not in self._notes:
-            self._notes.append(text)
-            self._listener.note(text)
-
-    def progress(self, share: float) -> None:
-        if self._steps:
-            self._listener.progress(self._steps[-1], share)
-
-    def map(self, function: Callable[[T], U], items: Sequence[T], *, progress: bool = True) -> Iterator[U]:
-        """`function` on every core, with results in order and only a few of them in memory."""
-        with ThreadPoolExecutor(self._threads) as pool:
-            ahead = 2 * self._threads
-            waiting: deque[Future[U]] = deque(pool.submit(function, item) for item in items[:ahead])
-            for index in range(len(items)):
-                result = waiting.popleft().result()
-                if index + ahead < len(items):
-                    waiting.append(pool.submit(function, items[index + ahead]))
-                if progress:
-                    self.progress((index + 1) / len(items))
-                yield result
 
     def chain(self, components: Sequence[Component], value: T) -> T:
         """Pass a value through components that each take it and the run."""
@@ -228,25 +167,15 @@ class Run:
                 value = component(value, self)  # type: ignore[operator]
         return value
 
-    @contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        """Time a step. BLAS gets one thread in it, so that sums, and so results, do not depend on the cores."""
-        self._steps.append(name)
-        self.progress(0)
-        start_s, timed_s = time.perf_counter(), self._timed_s + self._nodes.own_s
-        try:
-            with self._blas.limit(limits=1, user_api="blas"):
-                yield
-        finally:
-            self._steps.pop()
-        own_s = time.perf_counter() - start_s - (self._timed_s + self._nodes.own_s - timed_s)
-        self._nodes.spend(own_s)
-        self._timed_s += own_s
-        self._listener.finished(name, own_s)
+    def _watched(self, value: T, facts: dict[str, str]) -> T:
+        """A stage or feature depends on the fields that it reads."""
+        return watched(value, facts, self._nodes.depend) if self._nodes.computing else value
 
-    @cached_property
-    def _blas(self) -> ThreadpoolController:
-        return ThreadpoolController()
+    def _setting(self, key: str) -> Any:
+        """What the recipe has under one of its keys; or under "features.NAME", if anything."""
+        self._nodes.depend(key)
+        stage, _, name = key.partition(".")
+        return self._recipe.features.get(name) if stage == "features" and name else getattr(self._recipe, key)
 
     def _aligned(self) -> Channels:
         def align() -> Channels:
@@ -257,7 +186,7 @@ class Run:
                     self.note(f"{file.microphones[0].file}: skipped {file.damaged_packets} damaged packet(s).")
             signal = Signal(tuple(track for file in files for track in file.tracks))
             microphones = tuple(microphone for file in files for microphone in file.microphones)
-            return self.chain(self.setting("align"), Channels(signal, microphones))
+            return self.chain(self._setting("align"), Channels(signal, microphones))
 
         return self._once("align", align)
 
@@ -269,11 +198,3 @@ class Run:
             return channels.used, channels.dropped, [track.n_samples for track in channels.signal.tracks]
 
         return self._once("microphones", describe)
-
-    def _once(self, key: str, compute: Callable[[], T]) -> T:
-        def replay(trace: Trace, seconds: float) -> None:
-            self._listener.cached(key.removeprefix("features."), seconds)
-            for text in trace.notes:
-                self.note(text)
-
-        return self._nodes.once(key, compute, replay)

@@ -1,7 +1,10 @@
 """Voice embeddings, computed only for the stretches that are asked about."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +12,10 @@ from pydantic import Field
 
 from diarcore.audio.signal import Samples, Signal, to_samples
 from diarcore.components import Options
-from diarcore.run import Run
 from diarcore.timeline import Spans
+
+if TYPE_CHECKING:
+    from diarcore.run import Run
 
 
 class Trust(Options):
@@ -35,10 +40,13 @@ class Voices:
 
     def embed(self, stretches: Sequence[Spans]) -> NDArray[np.float32]:
         """(n_stretches, n_dims) unit vectors. A stretch's spans are heard as one. There is at least one stretch."""
-        signal = self.run.enhanced
-        with self.run.step("embed"):
-            vectors = np.array(list(self.run.map(lambda spans: self.model(_joined(signal, spans)), stretches)))
-        vectors -= vectors.mean(axis=1, keepdims=True)  # so that models that end in a ReLU have the same scale
+
+        def listen() -> NDArray[np.float32]:
+            signal = self.run.enhanced
+            return np.array(list(self.run.map(lambda spans: self.model(_joined(signal, spans)), stretches)))
+
+        vectors = self.run.answer(self, "embed", repr([list(spans) for spans in stretches]), listen)
+        vectors = vectors - vectors.mean(axis=1, keepdims=True)  # so that models that end in a ReLU have the same scale
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
 
 

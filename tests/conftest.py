@@ -27,6 +27,12 @@ def cache_folder(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def no_cache(cache_folder, monkeypatch):
+    """For tests that must compute the same thing twice."""
+    monkeypatch.setenv("DIAR_CACHE", "off")
+
+
+@pytest.fixture
 def diar(tmp_path):
     """Runs the command in a fresh folder. No run may end in a traceback."""
 

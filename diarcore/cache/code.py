@@ -1,24 +1,24 @@
 """The digest of the code behind a class: its package's files, the user's modules that they import, and libraries."""
 
+import codecs
 import platform
 import re
 import secrets
 import sys
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import diarcore
-from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under, stamp
+from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under
 
 CORE_LIBRARIES = ("av", "llvmlite", "numba", "numpy", "scipy", "soundfile", "soxr")
-BUNDLED = "diarcore._bundled."
+NOT_CORE = ("_bundled", "sample")
+BUNDLED = "diarcore._bundled"
 IMPORT = re.compile(
-    rb"from[ \t]+(\w*)[\w.]*[ \t]+import\b"  # a relative import gives no name
-    rb"|import[ \t]+([\w., \t]+)"
-    rb"|import_module\(\s*['\"](\w+)"
+    rb"[\n:;][ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b|import[ \t]+([\w., \t]+))|import_module\(\s*['\"](\w[\w.]*)"
 )
 
 _sources = Files()
@@ -28,7 +28,7 @@ _identities: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 class Code:
     """The code as it is now. `stamp_of` is told of every file that counts."""
 
-    def __init__(self, stamp_of: Callable[[Path], Stamp | None] = stamp) -> None:
+    def __init__(self, stamp_of: Callable[[Path], Stamp | None]) -> None:
         self._stamp = stamp_of
         self._packages: dict[str, tuple[Digest, set[str]]] = {}
 
@@ -42,7 +42,7 @@ class Code:
         call = getattr(cls.__call__, "__code__", None)
         if not getattr(module, "__file__", None) or (call and not Path(call.co_filename).is_file()):
             return UNKNOWN
-        homes = {_package_of(base.__module__) for base in cls.__mro__ if not _is_library_base(base)}
+        homes = {_package_of(base.__module__) for base in cls.__mro__} - {"pydantic"}
         found: dict[str, Digest] = {}
         waiting = set(homes)
         while waiting := waiting - found.keys() - sys.stdlib_module_names - {"diarcore"}:
@@ -53,8 +53,7 @@ class Code:
                 found[name], imported = self._package(name)
                 waiting |= imported
         whole = digest(cls.__module__, cls.__qualname__, *(found[name] for name in sorted(found)))
-        named = reduce(lambda owner, name: getattr(owner, name, None), cls.__qualname__.split("."), module)
-        if whole.reach == Reach.DISK and named is cls and cls.__module__ not in ("__main__", "__mp_main__"):  # type: ignore[comparison-overlap]
+        if whole.reach == Reach.DISK and _has_own_name(cls):
             return whole
         return digest(whole, _identities.setdefault(cls, secrets.token_hex(16)), reach=Reach.MEMORY)
 
@@ -64,9 +63,7 @@ class Code:
             parts: list[object] = []
             imported: set[str] = set()
             for place in _places(name):
-                for path in (
-                    files_under(place, ("_bundled", "sample") * (name == "diarcore")) if place.is_dir() else [place]
-                ):
+                for path in files_under(place, NOT_CORE * (name == "diarcore")) if place.is_dir() else [place]:
                     content = _sources.content(path)
                     parts += [path.parts[len(place.parts) :], digest(content, reach=self._reach(path))]
                     if path.suffix == ".py" and name != "diarcore" and content.reach:
@@ -86,22 +83,24 @@ class Code:
         return Reach.MEMORY if found and found[-1] > diarcore._STARTED_NS else Reach.DISK
 
 
-def _is_library_base(base: type) -> bool:
-    return base.__module__.partition(".")[0] == "pydantic"
+def _has_own_name(cls: type) -> bool:
+    """Whether its module's source is all that it was made from, as far as can be told."""
+    found: object = sys.modules[cls.__module__]
+    for name in cls.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is cls and cls.__module__ not in ("__main__", "__mp_main__")
 
 
 def _package_of(module: str) -> str:
-    if module.startswith(BUNDLED):
-        return BUNDLED + module.removeprefix(BUNDLED).partition(".")[0]
-    return module.partition(".")[0]
+    return ".".join(module.split(".")[: 3 if module.startswith(BUNDLED) else 1])
 
 
 def _places(name: str) -> list[Path]:
-    """A package's folders, or a module's file. Nothing is imported."""
+    """A package's folders, or a module's file. It is not imported."""
     if (module := sys.modules.get(name)) is not None:
         folders, file = vars(module).get("__path__"), vars(module).get("__file__")
     else:
-        spec = None if "." in name else find_spec(name)
+        spec = find_spec(name)
         folders, file = (spec.submodule_search_locations, spec.origin) if spec else (None, None)
     return [Path(place) for place in folders or [file] if place]
 
@@ -114,5 +113,6 @@ def _is_library(name: str) -> bool:
 @cache
 def _imports(path: Path, content: Digest) -> frozenset[str]:
     """Read from the text, so that imports inside functions count before they have run. One too many does no harm."""
-    clauses = (clause.split() for match in IMPORT.findall(path.read_bytes()) for clause in b"".join(match).split(b","))
-    return frozenset(words[0].partition(b".")[0].decode() for words in clauses if words) - {""}
+    matches = IMPORT.findall(b"\n" + path.read_bytes().removeprefix(codecs.BOM_UTF8))
+    clauses = (clause.split() for match in matches for clause in b"".join(match).decode().split(","))
+    return frozenset(_package_of(words[0]) for words in clauses if words) - {""}

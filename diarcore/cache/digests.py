@@ -3,7 +3,6 @@
 import os
 import stat
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import xxhash
 
 SETTLED_NS = 2 * 10**9  # the coarsest file clocks give two changes within this time the same stamp
+MOST_FILES = 10_000  # in one folder; to read more would cost more than most stages
 
 Stamp = tuple[int, int, int, int]
 
@@ -49,14 +49,18 @@ def stamp(path: Path) -> Stamp | None:
     return (status.st_ino, status.st_size, status.st_mtime_ns, changed_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-def files_under(folder: Path, skip: tuple[str, ...] = ()) -> Iterator[Path]:
+def files_under(folder: Path, skip: tuple[str, ...] = ()) -> list[Path]:
     """In a fixed order, through links, without hidden files and what Python compiled."""
-    seen = set()
+    seen: set[str] = set()
+    files: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(real := os.path.realpath(parent))
         wanted = (name for name in sorted(folders) if name[0] != "." and name not in ("__pycache__", *skip))
         folders[:] = [name for name in wanted if os.path.realpath(Path(real, name)) not in seen]
-        yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
+        files += (Path(parent, name) for name in sorted(names) if name[0] != ".")
+        if len(files) + len(seen) > MOST_FILES:
+            raise OverflowError(f"{folder} holds too many files to watch.")
+    return files
 
 
 class Files:

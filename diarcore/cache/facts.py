@@ -1,4 +1,4 @@
-"""What a stage can depend on, by name: the audio, the core, the recording, the recipe or one part of it."""
+"""What a stage can depend on, by name: the audio, the core, a field of the recording, or a key of the recipe."""
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -6,26 +6,28 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from diarcore.audio.recording import Recording
 from diarcore.cache.code import Code
-from diarcore.cache.digests import UNKNOWN, Digest, Files, Stamp, digest, files_under, stamp
+from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under, stamp
 from diarcore.components import Component
-from diarcore.errors import DiarError
 from diarcore.recipe.schema import Recipe
-from diarcore.timeline import Spans
+from diarcore.timeline import Spans, Turn
 
+OF_RECIPE = {key: key for key in Recipe.model_fields}  # and "features.NAME" is a fact too
+OF_RECORDING = {field.name: f"recording.{field.name}" for field in fields(Recording)}
+PLACES = ("recording.sources", "corpus")  # where the audio is: with that, a component could read any file beside it
 ALWAYS = ("audio", "core")
-EVERYTHING = (*ALWAYS, "recipe", "recording")
+EVERYTHING = tuple(name for name in (*ALWAYS, *OF_RECIPE, *OF_RECORDING.values()) if name not in PLACES)
 UNKNOWABLE = "unknowable"  # what depends on this is never kept
-MOST_FILES = 10_000  # in a folder that an option names; reading more would cost more than most stages
 
-_PLAIN = (type(None), bool, int, float, complex, bytes, range, Enum, Decimal, date, time, timedelta)
+_PLAIN = (type(None), bool, int, float, complex, bytes, range, Enum, Decimal, date, time, timedelta, Turn)
 
 
 class Facts:
@@ -41,7 +43,7 @@ class Facts:
         if name not in self._found:
             try:
                 self._found[name] = self._find(name)
-            except (DiarError, OSError, RecursionError):  # the stage itself will say what is wrong
+            except Exception:  # a missing model, say; if it matters, the stage itself will tell what is wrong
                 self._found[name] = UNKNOWN
         return self._found[name]
 
@@ -53,53 +55,58 @@ class Facts:
         return all(stamp(path) == then for path, then in self._stamps.items())
 
     def _find(self, name: str) -> Digest:
-        recording, (stage, _, feature) = self._recording, name.partition(".")
+        owner, _, part = name.partition(".")
         if name == "core":
             return self._code.core()
         if name == "audio":
-            return digest(*(self._file(s) if isinstance(s, Path) else self._value(s) for s in recording.sources))
-        if name == "recording":
-            known = (field.name for field in fields(recording) if field.name != "sources")
-            return digest(*(self._value(getattr(recording, field)) for field in known))
-        if name == "recipe":
-            return digest(*map(self.__getitem__, Recipe.model_fields))
-        if stage == "features" and feature:
-            return self._value(self._recipe.features.get(feature))
-        return self._value(getattr(self._recipe, name)) if name in Recipe.model_fields else UNKNOWN
+            return self._value(self._recording.sources)
+        if name in PLACES:
+            return digest(self._recording.sources, self._recipe.corpus, reach=Reach.MEMORY)
+        if owner == "recording":
+            return self._value(getattr(self._recording, part))
+        if owner == "features" and part:
+            return self._value(self._recipe.features.get(part))
+        return self._value(getattr(self._recipe, name)) if name in OF_RECIPE else UNKNOWN
 
-    def _value(self, value: Any) -> Digest:
-        kind = type(value).__qualname__
+    def _value(self, value: Any, option: bool = False) -> Digest:
+        """In a component's option, text may name a file, and the whole of a path counts."""
+
+        def of(*items: object) -> Digest:
+            return digest(type(value).__qualname__, *(self._value(item, option) for item in items))
+
         if isinstance(value, _PLAIN):
             return digest(value)
         if isinstance(value, str):
-            return digest(value, self._file(Path(value))) if stamp(Path(value)) else digest(value)
+            return digest(value, self._file(Path(value))) if option and stamp(Path(value)) else digest(value)
         if isinstance(value, Path):
-            return digest(str(value), self._named(value))
+            return digest(str(value), self._named(value)) if option else self._file(value)
         if isinstance(value, np.ndarray | np.generic):
             return _array(np.asarray(value))
         if isinstance(value, Component):
-            if not value.cacheable:
-                return UNKNOWN
-            options = dict(value), value.__pydantic_private__, value.files()
-            return digest(value.name, self._code.of(type(value)), self._value(options))
-        if isinstance(value, BaseModel):
-            return digest(kind, self._value(dict(value)))
+            return self._component(value)
+        if isinstance(value, BaseModel | Mapping):
+            return of(*dict(value).items())
         if is_dataclass(value) and not isinstance(value, type):
-            return digest(kind, *(self._value(getattr(value, field.name)) for field in fields(value)))
+            return of(*(getattr(value, field.name) for field in fields(value)))
         if isinstance(value, Spans):
-            return digest(kind, _array(value.edges_s))
-        if isinstance(value, Mapping):
-            return digest(kind, *(part for key, item in value.items() for part in (key, self._value(item))))
+            return of(value.edges_s)
         if isinstance(value, set | frozenset):
-            return digest(kind, *sorted(map(self._value, value), key=lambda found: found.hex))
-        return digest(kind, *map(self._value, value)) if isinstance(value, tuple | list) else UNKNOWN
+            return of(*sorted(value, key=repr))
+        return of(*value) if isinstance(value, tuple | list) else UNKNOWN
+
+    def _component(self, component: Component) -> Digest:
+        if not component.cacheable:
+            return UNKNOWN
+        options = [getattr(component, name) for name in type(component).model_fields], component.__pydantic_private__
+        files = (self._named(Path(path)) for path in component.files_read())
+        return digest(component.name, self._code.of(type(component)), self._value(options, option=True), *files)
 
     def _named(self, path: Path) -> Digest:
-        """What is at a path that an option gives."""
+        """What is at a path: a file, a folder or nothing."""
         if not path.is_dir():
             return self._file(path) if path.exists() else digest(self._stamp(path))
-        paths = [file for file, _ in zip(files_under(path), range(MOST_FILES + 1), strict=False)]
-        return digest(list(map(str, paths)), *map(self._file, paths)) if len(paths) <= MOST_FILES else UNKNOWN
+        files = files_under(path)
+        return digest([file.relative_to(path) for file in files], *map(self._file, files))
 
     def _file(self, path: Path) -> Digest:
         self._stamp(path)
@@ -109,13 +116,11 @@ class Facts:
         return self._stamps.setdefault(path, stamp(path))
 
 
-def _array(array: np.ndarray[Any, Any]) -> Digest:
+def _array(array: NDArray[Any]) -> Digest:
     if array.dtype.hasobject:
         return UNKNOWN
     state = xxhash.xxh3_128()
-    turned = array.flags.f_contiguous  # as samples are that came with time as their first axis
-    for block in np.nditer(
-        array, ["external_loop", "buffered", "zerosize_ok"], order="F" if turned else "C", buffersize=1 << 16
-    ):
+    order: Literal["C", "F"] = "F" if array.flags.f_contiguous else "C"  # as it lies in memory
+    for block in np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], order=order, buffersize=1 << 16):
         state.update(np.asarray(block).tobytes())
-    return digest(str(array.dtype), array.shape, turned, state.hexdigest())
+    return digest(str(array.dtype), array.shape, order, state.hexdigest())

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import secrets
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ BLOCK = 4096  # the least that a file takes of a disk
 LOW_WATER = 0.8  # of the bound; evicting to here leaves room for many entries before the next listing
 LONGEST_TALLY = 1 << 14
 ABANDONED_S = 3600
+SPARE_BYTES = 256 << 20  # of the disk are left for results and temporary audio
 
 
 class Stored(NamedTuple):
@@ -77,6 +79,8 @@ class Folder:
         part = self._stages / f"{secrets.token_hex(16)}.diar-part"
         try:
             self._stages.mkdir(parents=True, exist_ok=True)
+            if shutil.disk_usage(self._stages).free < size + SPARE_BYTES:
+                return False
             with part.open("xb") as file:
                 fill(file)
                 size = file.tell()
@@ -116,7 +120,7 @@ class Folder:
         _remove(self._tally)  # first, so that what others write meanwhile is counted twice and not lost
         files = self.files()
         total = sum(file.size for file in files)
-        goal = LOW_WATER * self.max_bytes
+        goal = LOW_WATER * self.max_bytes if total > self.max_bytes else total
         for used_s, path, size in files:
             due = time.time() - used_s > ABANDONED_S if path.suffix == ".diar-part" else total > goal
             if due and _remove(path):

@@ -17,7 +17,7 @@ from diarcore.cache import codec
 from diarcore.cache.digests import Files, Reach, digest
 from diarcore.cache.facts import EVERYTHING, Facts
 from diarcore.cache.folder import Folder, bound_from_environment, folder_from_environment
-from diarcore.cache.trace import Entry
+from diarcore.cache.trace import Entry, kind_of
 from diarcore.errors import UsageError
 from diarcore.recipe.schema import Recipe
 
@@ -51,18 +51,15 @@ class Cache:
         self.disk: Folder | None = None
         if path is not None:
             self.disk = Folder(Path(path), round(1e9 * (bound_from_environment() if max_gb is None else max_gb)))
-        self._files = Files()
+        self.files = Files()
         self._memory: dict[str, _Held] = {}  # by key, the least recently used first
-
-    def facts(self, recording: Recording, recipe: Recipe) -> Facts:
-        return Facts(recording, recipe, self._files)
 
     def fingerprint(self, recording: Recording, recipe: Recipe) -> str | None:
         """Of all that decides a result: the audio, the recording's names and labels, the recipe, its files and code.
 
         None if that cannot be known, as with a component that has no source file or is not `cacheable`.
         """
-        key = self.facts(recording, recipe).key("result", EVERYTHING)
+        key = Facts(recording, recipe, self.files).key("result", EVERYTHING)
         return key.hex if key.reach == Reach.DISK else None
 
     def find(self, node: str, facts: Facts) -> Entry | None:
@@ -95,13 +92,15 @@ class Cache:
     def _hold(self, key: str, new: _Held) -> Entry:
         self._memory.pop(key, None)
         self._memory[key] = new
-        unsized = total = 0
-        for other, held in reversed(list(self._memory.items())):
-            unsized += held.size is None and held.node == new.node
-            total += held.size or 0
-            if total > MEMORY_BYTES if held.size is not None else held.node == new.node and unsized > MOST_UNSIZED:
-                del self._memory[other]
-                total -= held.size or 0
+        unsized = [key for key, held in self._memory.items() if held.size is None and held.node == new.node]
+        for old in unsized[:-MOST_UNSIZED]:
+            del self._memory[old]
+        sizes = {key: held.size for key, held in self._memory.items() if held.size is not None}
+        total = sum(sizes.values())
+        for old, size in sizes.items():
+            if total > MEMORY_BYTES:
+                del self._memory[old]
+                total -= size
         return new.entry
 
 
@@ -110,7 +109,7 @@ def _file(key: str) -> str:
 
 
 def _index(node: str, facts: Facts) -> str:
-    return f"{digest(node.partition('@')[0], facts['core']).hex}.diar-index"
+    return f"{digest(kind_of(node), facts['core']).hex}.diar-index"
 
 
 def _read_index(file: IO[bytes]) -> list[tuple[str, ...]]:

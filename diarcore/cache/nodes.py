@@ -2,16 +2,19 @@
 
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from diarcore.audio.recording import Recording
-from diarcore.cache.facts import ALWAYS, EVERYTHING, UNKNOWABLE
+from diarcore.cache.digests import Files
+from diarcore.cache.facts import ALWAYS, EVERYTHING, UNKNOWABLE, Facts
 from diarcore.cache.layers import Cache
 from diarcore.cache.trace import Entry, Trace
 from diarcore.errors import RecipeError
 from diarcore.recipe.schema import Recipe
+from diarcore.voices import Voices
 
 T = TypeVar("T")
 
@@ -23,7 +26,8 @@ class Nodes:
         self.entries: dict[str, Entry] = {}
         self.whole = Trace(costs_s={OUTSIDE: 0.0})
         self.own_s = 0.0  # spent on the cache
-        self._cache = cache and (cache, cache.facts(recording, recipe))
+        self._cache = cache
+        self._facts = Facts(recording, recipe, cache.files if cache else Files())
         self._open = {OUTSIDE: self.whole}  # the nodes being computed, outermost first
 
     @property
@@ -35,13 +39,11 @@ class Nodes:
         return len(self._open) > 1
 
     def depend(self, *names: str) -> None:
-        """Say that the node being computed is about to use these facts."""
-        if self.computing:
+        """Say that the node being computed, if any, is about to use these facts."""
+        if self._cache and self.computing and not self.current.facts.issuperset(names):
             self.current.facts.update(names)
-            if self._cache:
-                start_s = time.perf_counter()
-                self._cache[1].key("", names)  # now, so that a file that changes while it is used is noticed
-                self.own_s += time.perf_counter() - start_s
+            with self._timed():
+                self._facts.key("", names)  # now, so that a file that changes while it is in use is noticed
 
     def spend(self, seconds: float) -> None:
         self.current.costs_s[next(reversed(self._open))] += seconds
@@ -51,52 +53,56 @@ class Nodes:
         if key not in self.entries:
             if key in self._open:
                 raise RecipeError(f"These need each other's results: {' > '.join([*self._open, key][1:])}.")
-            self.entries[key] = self._found(key, on_hit) or self._computed(key, compute)
+            before_s = self.own_s
+            with self._timed():
+                found = self._cache.find(key, self._facts) if self._cache else None
+            if found:
+                on_hit(found.trace, self.own_s - before_s)
+            self.entries[key] = found or self._computed(key, compute)
         self.current.include(self.entries[key].trace)
         return self.entries[key].value
-
-    def _found(self, key: str, on_hit: Callable[[Trace, float], None]) -> Entry | None:
-        if not self._cache:
-            return None
-        start_s = time.perf_counter()
-        entry = self._cache[0].find(key, self._cache[1])
-        self.own_s += (seconds := time.perf_counter() - start_s)
-        if entry:
-            on_hit(entry.trace, seconds)
-        return entry
 
     def _computed(self, key: str, compute: Callable[[], Any]) -> Entry:
         asker, trace = self.current, Trace(costs_s={key: 0.0})
         self._open[key] = trace
         try:
             self.depend(*ALWAYS)
-            entry = Entry(compute(), trace)
+            value = compute()
         except BaseException:
             asker.facts.add(UNKNOWABLE)  # it may carry on without this node, which may not fail next time
             raise
         finally:
             del self._open[key]
+        entry = Entry(value, trace)
         if self._cache:
-            start_s = time.perf_counter()
-            if _holds(entry.value, self):  # it can ask this run for anything later, and remember the answer
-                trace.facts.update(EVERYTHING)
-            else:
-                self._cache[0].keep(key, self._cache[1], entry)
-            self.own_s += time.perf_counter() - start_s
+            with self._timed():
+                if not _holds(value, self):
+                    self._cache.keep(key, self._facts, entry)
+                elif type(value) is not Voices or _holds(value.model, self):
+                    # It can ask this run for anything later, and remember the answer for the next node that uses it.
+                    trace.facts.update(EVERYTHING)
         return entry
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        start_s = time.perf_counter()
+        yield
+        self.own_s += time.perf_counter() - start_s
 
 
 def _holds(value: object, target: object) -> bool:
-    """Whether `target` can be reached from `value`, other than through a module or a class."""
+    """Whether `target` can be reached from `value`, other than through a module or one of its classes."""
     seen: dict[int, object] = {}
-    waiting = [value]
+    waiting: list[Any] = [value]
     while waiting:
         item = waiting.pop()
+        kind = type(item)
         if item is target:
             return True
-        if id(item) not in seen and not isinstance(item, type | ModuleType):
+        lasting = issubclass(kind, ModuleType) or (issubclass(kind, type) and "<locals>" not in item.__qualname__)
+        if id(item) not in seen and not lasting:
             seen[id(item)] = item
-            if isinstance(item, FunctionType):
+            if kind is FunctionType:
                 waiting += [item.__closure__, item.__defaults__, item.__kwdefaults__]
             else:
                 waiting += gc.get_referents(item)

@@ -4,6 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+def kind_of(node: str) -> str:
+    """A node that takes arguments is KIND@DIGEST."""
+    return node.partition("@")[0]
+
+
 @dataclass
 class Trace:
     """It includes the traces of the nodes that were asked for, whether or not they had been computed before."""

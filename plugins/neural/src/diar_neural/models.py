@@ -63,7 +63,7 @@ class Pretrained(FeatureExtractor):
     def fits(self, inputs: list[Shape], output: Shape) -> bool:
         """Whether a network with these tensors is of the right kind."""
 
-    def files(self) -> tuple[Path, ...]:
+    def files_read(self) -> tuple[Path, ...]:
         return (self.path(),)
 
     def prepared(self, tell: Callable[[str], None]) -> FeatureExtractor:
@@ -71,7 +71,7 @@ class Pretrained(FeatureExtractor):
 
     def pinned(self) -> Self:
         path = self.path()
-        found = _checksum(path, path.stat().st_mtime_ns)
+        found = _checksum(path, _version(path))
         if self.sha256 not in (None, found):
             raise ModelError(f"{path} is not the model that this recipe names: its SHA-256 is {found}.")
         if not self.fits(
@@ -89,7 +89,7 @@ class Pretrained(FeatureExtractor):
 
     def session(self) -> InferenceSession:
         path = self.path()
-        return _session(path, path.stat().st_mtime_ns)
+        return _session(path, _version(path))
 
 
 @cache
@@ -110,19 +110,24 @@ def _find(name: str, folder: str | None) -> Path:
             f"{name} is not in {where}, and {published.file} could not be downloaded from "
             f"huggingface.co/{published.repository} ({type(error).__name__})."
         ) from error
-    if _checksum(path, path.stat().st_mtime_ns) != published.sha256:
+    if _checksum(path, _version(path)) != published.sha256:
         raise ModelError(f"{path.resolve()} is damaged. Delete it, and it will be downloaded again.")
     return path
 
 
+def _version(path: Path) -> tuple[int, int]:
+    """A copy can keep a file's time of modification, but not its time of change."""
+    return path.stat().st_mtime_ns, path.stat().st_ctime_ns
+
+
 @cache
-def _checksum(path: Path, modified_ns: int) -> str:
+def _checksum(path: Path, version: tuple[int, int]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache
-def _session(path: Path, modified_ns: int) -> InferenceSession:
+def _session(path: Path, version: tuple[int, int]) -> InferenceSession:
     """Each call runs on the caller's thread alone, so that results do not depend on the cores."""
     import onnxruntime
 
