@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 from diarcore.audio.recording import Recording
 from diarcore.cache import Cache
-from diarcore.cache.digests import UNKNOWN, Digest, Reach, digest, stamp
+from diarcore.cache.digests import stamp
 from diarcore.errors import InputError, OutputError
 from diarcore.labels import read_rttm
 from diarcore.output import OutputFolder
@@ -19,6 +18,10 @@ from diarcore.timeline import Turn
 from diarcore.workers import Monitor, Outcome, Task, Workers
 
 SAVED_RECIPE = "recipe.yaml"
+
+# A result's key is a fingerprint of the recording alone and one of the recipe alone, so each is found only once.
+_NO_RECORDING = Recording("", "", ())
+_NO_RECIPE = Recipe.model_construct(detect=(), cluster=None)
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,15 @@ def diarized(run: Run) -> Diarized:
 class _Input:
     """A recording's side of what results depend on. Its audio is read only when needed, so that work starts at once."""
 
-    def __init__(self, recording: Recording, any_recipe: Recipe) -> None:
-        self.recording, self._recipe = recording, any_recipe
-        self._stamps = {source: stamp(source) for source in recording.sources if isinstance(source, Path)}
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self._stamps = {path: stamp(path) for path in recording.files}
 
     @cached_property
-    def digest(self) -> Digest:
-        found = Cache(None).facts(self.recording, self._recipe).key("input", ("audio", "recording"))
-        return found if all(stamp(path) == then for path, then in self._stamps.items()) else UNKNOWN
+    def fingerprint(self) -> str | None:
+        """None if the audio has changed since the work began."""
+        found = Cache(None).fingerprint(self.recording, _NO_RECIPE)
+        return found if all(stamp(path) == then for path, then in self._stamps.items()) else None
 
 
 class Results:
@@ -62,8 +66,7 @@ class Results:
             if not (saved.is_file() and saved.read_bytes() == text):
                 folder.check(SAVED_RECIPE)
                 self._unsaved = {SAVED_RECIPE: text}
-            deciding = recipe.model_copy(update={"score": Scoring(), "corpus": None})
-            self._method = Cache(None).facts(Recording("", "", ()), deciding).key("method", ("core", "recipe"))
+            self._fingerprint = Cache(None).fingerprint(_NO_RECORDING, recipe.model_copy(update={"score": Scoring()}))
 
     def names(self, recording: Recording) -> list[str]:
         return [recording.id + writer.suffix for writer in self.recipe.write]
@@ -107,8 +110,7 @@ class Results:
 
     def _key(self, given: _Input) -> str | None:
         """None if what the result depends on cannot be known."""
-        key = digest(self._method, given.digest)
-        return key.hex if key.reach == Reach.DISK else None
+        return self._fingerprint and given.fingerprint and self._fingerprint + given.fingerprint
 
     def _write(self, folder: OutputFolder, files: dict[str, str | bytes]) -> None:
         folder.write(files | self._unsaved)
@@ -125,7 +127,7 @@ def diarize_missing(
     redo: bool = False,
 ) -> None:
     """`receive` gets an outcome for each recording and each of `wanted`, in any order: a `Diarized`, or an error."""
-    inputs = {recording.id: _Input(recording, wanted[0].recipe) for recording in recordings}
+    inputs = {recording.id: _Input(recording) for recording in recordings}
     tasks, kept = [], 0
 
     def hand_on(outcome: Outcome) -> None:

@@ -47,5 +47,6 @@ def diar_commands() -> list[Callable[..., None]]:
     from diarcore.cli.listing import list_
     from diarcore.cli.recipe import recipe, run
     from diarcore.cli.score import score
+    from diarcore.cli.study import compare, sweep
 
-    return [run, recipe, score, list_, cache]
+    return [run, recipe, score, compare, sweep, list_, cache]

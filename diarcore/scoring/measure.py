@@ -26,8 +26,7 @@ def score(
     skip_overlap: bool = False,
 ) -> Score:
     """Score one recording. The collar is per side. With no UEM, time outside the reference's extent is not scored."""
-    if not 0 <= collar_s <= _MAX_COLLAR_S:
-        raise UsageError(f"The collar must be from 0 to {_MAX_COLLAR_S} seconds, not {collar_s:g}. NIST's is 0.25.")
+    check_collar(collar_s)
     reference, hypothesis = _as_labels(reference), _as_labels(hypothesis)
     ref_turns, hyp_turns = _turn_intervals(reference, "reference"), _turn_intervals(hypothesis, "hypothesis")
     region = labelled_extent(reference) if uem is None else intervals(uem)
@@ -72,6 +71,11 @@ def score(
         n_recordings=1,
         n_recordings_with_uem=int(uem is not None),
     )
+
+
+def check_collar(collar_s: float) -> None:
+    if not 0 <= collar_s <= _MAX_COLLAR_S:
+        raise UsageError(f"The collar must be from 0 to {_MAX_COLLAR_S} seconds, not {collar_s:g}. NIST's is 0.25.")
 
 
 def _jaccard_error_sum(

@@ -46,9 +46,13 @@ class Score:
         )
 
     @property
+    def error_s(self) -> float:
+        return self.missed_s + self.false_alarm_s + self.confusion_s
+
+    @property
     def der(self) -> float | None:
         """Diarization error rate: missed + false alarm + confusion. It can pass 100."""
-        return _percent(self.missed_s + self.false_alarm_s + self.confusion_s, self.reference_s)
+        return _percent(self.error_s, self.reference_s)
 
     @property
     def missed(self) -> float | None:

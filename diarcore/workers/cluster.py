@@ -14,6 +14,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from diarcore.audio.recording import ListedFile, Source
 from diarcore.errors import DiarError, UsageError
 from diarcore.workers.child import Child, pack
 from diarcore.workers.code import Installed
@@ -83,7 +84,13 @@ def _connected(address: str) -> Iterator[Any]:
 
 def _portable(task: Task) -> Task:
     """A worker starts in a folder of its own, and each of its slots stands for one core."""
-    sources = tuple(source.absolute() if isinstance(source, Path) else source for source in task.recording.sources)
+
+    def anchored(source: Source) -> Source:
+        if isinstance(source, ListedFile):
+            return replace(source, path=source.path.absolute())
+        return source.absolute() if isinstance(source, Path) else source
+
+    sources = tuple(map(anchored, task.recording.sources))
     return replace(task, recording=replace(task.recording, sources=sources), threads=task.threads or 1)
 
 

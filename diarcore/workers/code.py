@@ -8,7 +8,7 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 from pathlib import Path
 
 from diarcore.cache.code import Code
-from diarcore.cache.digests import Digest, Files, Reach, digest
+from diarcore.cache.digests import Digest, Files, Reach, digest, stamp
 from diarcore.errors import DiarError
 from diarcore.recipe.schema import components_in
 from diarcore.workers.task import Task
@@ -20,7 +20,7 @@ class Installed(Code):
     """As the cache sees code, but with libraries told apart by their versions, not by the times of their files."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(stamp)
         self._files = Files()
         self._of = cache(self.of)
 
@@ -33,7 +33,7 @@ class Installed(Code):
             for _, component in components_in(recipe):
                 found[f"the {component.kind} {component.name}"] = self._of(type(component))
                 named = [value for _, value in component if isinstance(value, Path)]
-                for path in (*named, *component.files()):
+                for path in (*named, *map(Path, component.files_read())):
                     what = f"the file {path.name}"
                     found[what] = digest(found.get(what), self._files.content(path))
         return {what: value.hex for what, value in found.items()}
