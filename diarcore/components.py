@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from diarcore.audio.recording import Channels, Recording
     from diarcore.audio.signal import Signal
     from diarcore.clusters import Cluster, Scores
+    from diarcore.corpus import Manifest
     from diarcore.pairs import Pairs
     from diarcore.recipe import Recipe
     from diarcore.result import Diarization, Result
@@ -69,9 +70,20 @@ class CorpusReader(Component):
     kind = "corpus reader"
     hook = "diar_corpus_readers"
 
+    named_splits: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # lists of ids, for --split
+    preferred_labels: ClassVar[tuple[str, ...]] = ()  # patterns in the path of the set of labels to take, of several
+
     @abstractmethod
     def __call__(self, path: Path) -> list[Recording]:
         """The recordings at `path`; none if it is not of this corpus."""
+
+    def read_manifest(self, path: Path) -> Manifest | None:
+        """What the file or folder at --corpus lists, if it is a manifest in this reader's format."""
+        return None
+
+    def meeting_of(self, id: str) -> str | None:
+        """The meeting that an id in a label file stands for, if the corpus adds something to it."""
+        return None
 
 
 class Aligner(Component):

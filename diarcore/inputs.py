@@ -1,7 +1,7 @@
 """From what the user names to recordings with distinct ids, references and UEMs. No audio is opened here."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,40 +13,57 @@ from diarcore.audio.decode import AUDIO_SUFFIXES
 from diarcore.audio.recording import ArrayAudio, Recording
 from diarcore.components import CorpusReader
 from diarcore.errors import InputError, UsageError
-from diarcore.labels import find_uem, read_rttm, read_uem, safe_id
+from diarcore.labels import safe_id
+from diarcore.labels.lines import contents
 from diarcore.registry import Registry
 
 MAX_CHANNELS = 256
 
 
-def audio_files(folder: Path) -> list[Path]:
-    """The folder's own audio files, with mic2 before mic10."""
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """By name, with mic2 before mic10."""
 
     def order(path: Path) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.casefold()), path.name
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.casefold()), str(path)
 
-    named = (path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES)
-    return sorted((path for path in named if not path.name.startswith(".") and not path.is_dir()), key=order)
+    return sorted(paths, key=order)
+
+
+def audio_among(files: Iterable[Path]) -> list[Path]:
+    return in_order(file for file in files if file.suffix.lower() in AUDIO_SUFFIXES)
+
+
+def audio_files(folder: Path) -> list[Path]:
+    """The folder's own audio files, in order."""
+    return audio_among(contents(folder)[0])
+
+
+def folder_name(folder: Path) -> str:
+    return folder.name if folder.name not in ("", "..") else folder.resolve().name
 
 
 def from_path(path: Path, registry: Registry) -> Recording:
     """A file, or a folder of one meeting's microphones."""
+    return recognise(path, registry)[0]
+
+
+def recognise(path: Path, registry: Registry) -> tuple[Recording, str]:
+    """The recording at `path`, and the name of the reader that knows its files, or "" if none does."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder.")
     if not path.is_dir():
-        return Recording(safe_id(path.stem), path.stem, (path,))
+        return Recording(safe_id(path.stem), path.stem, (path,)), ""
     readers = {name: reader()(path) for name, reader in registry.components(CorpusReader).items()}
-    claims = {name: found[0] for name, found in readers.items() if len(found) == 1}
+    claims = [(found[0], name) for name, found in readers.items() if len(found) == 1]
     if len(claims) > 1:
-        raise InputError(f"{path}: it holds files of several corpora ({', '.join(claims)}). Give each its own folder.")
+        names = ", ".join(name for _, name in claims)
+        raise InputError(f"{path}: it holds files of several corpora ({names}). Give each its own folder.")
     if claims:
-        return next(iter(claims.values()))
+        return claims[0]
     if not (files := audio_files(path)):
-        inner = any(child.is_dir() and audio_files(child) for child in path.iterdir())
-        hint = f" If each folder in it is a recording, name them all: {path / '*'}/" if inner else ""
-        raise InputError(f"{path}: no audio files in this folder.{hint}")
-    name = path.name if path.name not in ("", "..") else path.resolve().name
-    return Recording(safe_id(name), name, tuple(files))
+        hint = f" If each folder in it is a recording, name them all, {path / '*'}/, or give it as --corpus."
+        raise InputError(f"{path}: no audio files in this folder.{hint if contents(path)[1] else ''}")
+    return Recording(safe_id(folder_name(path)), folder_name(path), tuple(files)), ""
 
 
 def from_array(samples: NDArray[Any], sample_rate: int | None) -> Recording:
@@ -82,19 +99,10 @@ def with_distinct_ids(recordings: Sequence[Recording]) -> list[Recording]:
 
 def with_labels(recordings: Sequence[Recording], reference: Path | None, uem: Path | None) -> list[Recording]:
     """Match by id. A lone recording takes the labels of a file that holds only one."""
+    from diarcore.corpus import Entry  # that package builds on this module
+    from diarcore.corpus.labelling import Labelling
 
-    def match(labels: dict[str, Any], path: Path, find: Callable[[dict[str, Any], str], Any]) -> list[Any]:
-        if len(recordings) == len(labels) == 1 and not path.is_dir():
-            return list(labels.values())
-        safe = {safe_id(id): item for id, item in labels.items()} | labels
-        found = [find(safe, recording.id) for recording in recordings]
-        if recordings and all(item is None for item in found):
-            held = ", ".join(list(labels)[:5]) + (", ..." if len(labels) > 5 else "")
-            raise InputError(f"{path}: nothing in it is about '{recordings[0].id}'. Its ids: {held or 'none'}.")
-        return found
-
-    references = match(read_rttm(reference), reference, dict.get) if reference else [r.reference for r in recordings]
-    uems = match(read_uem(uem), uem, find_uem) if uem else [r.uem for r in recordings]
-    return [
-        replace(r, reference=labels, uem=spans) for r, labels, spans in zip(recordings, references, uems, strict=True)
-    ]
+    entries = [Entry(recording, "") for recording in recordings]
+    for labelling in (Labelling("reference", reference, ()), Labelling("uem", uem, ())):
+        entries = labelling.attach(entries, entries)
+    return [entry.recording for entry in entries]

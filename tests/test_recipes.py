@@ -11,9 +11,9 @@ EXTENDS = "extends: rt09_xcorrpairs\n"
 def load(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def load(text, *settings):
+    def load(text, *settings, corpus=""):
         (tmp_path / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_recipe("my.yaml", settings)
+        return load_recipe("my.yaml", settings, corpus=corpus)
 
     return load
 
@@ -106,7 +106,14 @@ def test_a_recipe_saved_on_windows_is_read(load, encoding):
         ("features: {energy: xcorr}", "line 2: features.energy: xcorr gives Pairs, not Frames."),
         ("detect: []", "line 2: detect: none of these detects speech."),
         ("beamform: [delay_and_sum]", "line 2: beamform: expected one beamformer, not a list."),
-        ("align: {dead_db: 3}", "line 2: align.dead_db: start_offsets has no setting called 'dead_db'."),
+        ("align: {dead_db: 3}", "line 2: align.dead_db: start_offsets has no setting"),
+        ("per_corpus: {amii: {}}", "line 2: per_corpus.amii: no corpus is called 'amii'. Did you mean 'ami'?"),
+        ("per_corpus:\n  ami:\n    pairs: {cuont: 2}", "line 4: pairs.cuont: xcorr_pairs has no setting"),
+        ("per_corpus: {ami: {detect: []}}", "line 2: detect: none of these detects speech."),
+        ("per_corpus: {ami: {corpus: x}}", "line 2: per_corpus.ami.corpus: this belongs at the top"),
+        ("per_corpus: {ami: auto}", "line 2: per_corpus.ami: expected a recipe's keys"),
+        ("per_corpus: [ami]", "line 2: per_corpus: expected corpora with their settings"),
+        ("corpus: {split: dev}", "line 2: corpus.path: this must be given."),
         ("filter: []\nfilter: []", "line 3: filter: given twice (also at my.yaml, line 2)."),
         ("pairs:\n\tcount: 3", "line 3: not valid YAML"),
         ("pairs: !!python/name:os.getcwd", "line 2: a recipe is plain data"),
@@ -140,3 +147,40 @@ def test_an_error_in_a_parent_names_the_parent(load, tmp_path):
 def test_other_mistakes_are_explained(load, text, settings, message):
     with pytest.raises(RecipeError, match=message):
         load(text, *settings)
+
+
+def test_a_bare_setting_goes_to_the_last_of_a_chain(load):
+    chain = EXTENDS + "pairs: [{use: xcorr_pairs, count: 9}, xcorr_pairs]"
+    assert [selector.count for selector in load(chain, "pairs.count=3").pairs] == [9, 3]
+    with pytest.raises(RecipeError, match=r"Did you mean pairs\.xcorr_pairs\.count\?"):
+        load(EXTENDS + "pairs: [xcorr_pairs, baseline]", "pairs.count=3")
+
+
+def test_an_override_lies_over_the_recipe_and_under_the_settings(load, tmp_path):
+    overrides = "per_corpus: {ami: {pairs: {count: 6}, max_speakers: 5}, icsi: {pairs: baseline}}"
+    (tmp_path / "parent.yaml").write_text(EXTENDS + overrides)
+    child = "extends: parent.yaml\npairs: {count: 2}\nper_corpus: {ami: {max_speakers: 4}}"
+
+    def outcome(corpus, *settings):
+        recipe = load(child, *settings, corpus=corpus)
+        assert load(recipe.to_yaml(), corpus=corpus) == recipe
+        assert "corpus" not in recipe.to_yaml()
+        return recipe.pairs[0].count, recipe.max_speakers
+
+    assert outcome("") == outcome("nist_rt") == outcome("ami", "per_corpus=null") == (2, None)
+    assert outcome("ami") == (6, 4)
+    assert outcome("ami", "pairs.count=3") == outcome("ami", "per_corpus.ami.pairs.count=3") == (3, 4)
+
+
+def test_a_recipes_corpus_is_relative_to_its_file(load, tmp_path):
+    folder = tmp_path.resolve() / "study"
+    folder.mkdir()
+    (folder / "ids.txt").touch()
+    (folder / "base.yaml").write_text(EXTENDS + "corpus: {path: data, split: ids.txt, reference: ref}")
+    recipe = load("extends: study/base.yaml")
+    expected = {"path": folder / "data", "split": str(folder / "ids.txt"), "reference": folder / "ref", "uem": None}
+    assert dict(recipe.corpus) == expected
+    assert load(recipe.to_yaml()) == recipe
+    assert load("extends: study/base.yaml\ncorpus: {split: rt09}").corpus.path == folder / "data"
+    other = load("extends: study/base.yaml\ncorpus: other").corpus
+    assert (other.path, other.split, other.reference) == (folder.parent / "other", None, None)

@@ -19,19 +19,22 @@ def list_(
         str | None,
         typer.Argument(
             metavar="[WHAT]",
-            help="'components', 'recipes', 'plugins', a kind such as 'detectors', or one component's or recipe's name.",
+            help="'components', 'recipes', 'splits', 'plugins', a kind such as 'detectors', or the name of one.",
         ),
     ] = None,
 ) -> None:
-    """Show the components with their options, the recipes and the plugins."""
+    """Show the components with their options, the recipes, the corpora's splits and the plugins."""
     from diarcore.cli import registry
-    from diarcore.components import KINDS
+    from diarcore.components import KINDS, CorpusReader
     from diarcore.errors import UsageError, suggest
     from diarcore.recipe import load_recipe
 
     kinds = {kind.hook.removeprefix("diar_"): registry().components(kind) for kind in KINDS}
     recipes = registry().recipes()
-    known = ["components", "recipes", "plugins", *kinds, *recipes, *(name for of in kinds.values() for name in of)]
+    readers = registry().components(CorpusReader)
+    splits = {name: (corpus, ids) for corpus, reader in readers.items() for name, ids in reader.named_splits.items()}
+    known = ["components", "recipes", "splits", "plugins", *kinds, *recipes, *splits]
+    known += [name for of in kinds.values() for name in of]
     if what is not None:
         spelt = what.removesuffix(".yaml")
         what = spelt if spelt in known else spelt.replace("-", "_").replace(" ", "_")
@@ -49,6 +52,13 @@ def list_(
         for name, path in recipes.items():
             out.print(f"  {name}: {_first_comment(path)}")
         out.print()
+    if what in (None, "splits"):
+        out.print("Splits", style="bold underline")
+        for name, (corpus, ids) in splits.items():
+            out.print(f"  {name}: {len(ids)} meetings of {corpus}")
+        out.print()
+    if what is not None and what in splits:
+        out.print("\n".join(splits[what][1]))
     if what in (None, "plugins"):
         out.print("Plugins", style="bold underline")
         out.print(f"  {', '.join(registry().plugins)}")

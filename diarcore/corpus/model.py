@@ -1,4 +1,4 @@
-"""What a command works on."""
+"""A corpus as its reader lists it, and as a command gets it."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,3 +14,25 @@ class Corpus:
     failures: tuple[DiarError, ...] = ()  # entries that cannot be used
     notes: tuple[str, ...] = ()  # to tell the user once
     files: tuple[Path, ...] = ()  # all that was or will be read, so that no output replaces it
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One recording of a corpus. Nobody has yet checked that its files exist, and a source may be a folder."""
+
+    recording: Recording
+    corpus: str  # a reader's name
+    splits: tuple[str, ...] = ()  # those of the corpus's own that it is in
+    reference: Path | None = None  # an RTTM file that the manifest names for it
+    uem: Path | None = None
+    where: str = ""  # "list.csv, line 3"
+    error: DiarError | None = None  # why it cannot be used
+
+
+@dataclass(frozen=True)
+class Manifest:
+    entries: tuple[Entry, ...]
+    files: tuple[Path, ...] = ()  # that were read
+    references: tuple[Path, ...] = ()  # RTTM files in which to look for the entries' ids
+    uems: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -1,15 +1,22 @@
 """From a corpus's path, or a command's inputs, to labelled recordings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from diarcore import inputs as named
-from diarcore.audio.recording import Recording
-from diarcore.corpus.model import Corpus
-from diarcore.errors import DiarError, InputError, UsageError
-from diarcore.labels.lines import label_files
+from diarcore.components import CorpusReader
+from diarcore.corpus.entries import checked, from_input, with_distinct_ids
+from diarcore.corpus.folders import read_folders
+from diarcore.corpus.labelling import Labelling, beside
+from diarcore.corpus.model import Corpus, Entry, Manifest
+from diarcore.corpus.splits import choose
+from diarcore.corpus.tree import Tree, labels_among
+from diarcore.errors import DiarError, UsageError, suggest
+from diarcore.labels import safe_id
+from diarcore.labels.ids import some
 from diarcore.recipe import Recipe
+from diarcore.recipe.corpus_keys import corpus_names
 from diarcore.registry import Registry
 
 Where = str | PathLike[str]
@@ -18,22 +25,38 @@ Where = str | PathLike[str]
 def read_corpus(
     path: Where,
     *,
-    split: str | None = None,
+    split: Where | None = None,
     reference: Where | None = None,
     uem: Where | None = None,
     registry: Registry | None = None,
 ) -> Corpus:
-    """The recordings of a corpus folder."""
-    path = Path(path)
-    if not path.is_dir():
-        raise UsageError(f"{path}: no such folder.")
-    meetings = [child for child in sorted(path.iterdir()) if child.is_dir() and named.audio_files(child)]
+    """The recordings of a corpus folder or a manifest, with their references and UEMs. No audio is opened.
+
+    `split` is a split's name or a text file of ids. `reference` and `uem` are files or folders whose labels take the
+    place of the corpus's own.
+    """
+    path, registry = Path(path).expanduser(), registry or Registry()
+    if not path.exists():
+        raise UsageError(f"{path}: no such file or folder.")
+    readers = _readers(registry)
+    references, uems = _labellings(reference, uem, readers)
+    manifest, unlisted = _list(path, readers, references, uems)
+    entries = everyone = with_distinct_ids([checked(entry, registry) for entry in manifest.entries])
+    for labelling in (references, uems):
+        labelling.look_in(folder for entry in everyone for folder in beside(entry))
+    absent: list[str] = []
     if split:
-        wanted = Path(split).read_text().split()
-        meetings = [meeting for meeting in meetings if meeting.name in wanted]
-    reference = reference or (path if any(path.glob("*.rttm")) else None)
-    uem = uem or (path if any(path.glob("*.uem")) else None)
-    return _labelled("folder", [*meetings, *named.audio_files(path)], reference, uem, registry or Registry())
+        entries, absent = choose(everyone, str(split), readers, lambda e: {*e.splits, *references.folders_of(e, path)})
+    name = _name(path, entries, corpus_names(registry))
+    corpus = _labelled(name, entries, everyone, references, uems)
+    count = len(corpus.recordings)
+    found = f"{path}: {count} recording{'s' * (count != 1)}{f' of the split {split}' if split else ''}, read as {name}."
+    return replace(
+        corpus,
+        failures=(*unlisted, *corpus.failures),
+        notes=(found, *manifest.notes, *absent, *_label_notes(corpus, references, uems)),
+        files=(*corpus.files, *manifest.files, *([Path(split)] if split and Path(split).is_file() else [])),
+    )
 
 
 def gather(
@@ -41,7 +64,7 @@ def gather(
     recipe: Recipe,
     *,
     corpus: Where | None = None,
-    split: str | None = None,
+    split: Where | None = None,
     reference: Where | None = None,
     uem: Where | None = None,
     registry: Registry | None = None,
@@ -55,23 +78,90 @@ def gather(
         return read_corpus(corpus, split=split, reference=reference, uem=uem, registry=registry)
     if split:
         raise UsageError("--split chooses among the meetings of a corpus, so it needs --corpus.")
-    if inputs and uem and not reference:
+    if not inputs:
+        return None
+    if uem and not reference:
         raise UsageError("--uem says which time to score, so it needs --reference.")
-    return _labelled("", inputs, reference, uem, registry or Registry()) if inputs else None
+    registry = registry or Registry()
+    entries = with_distinct_ids([from_input(path, registry) for path in inputs])
+    usable = [entry for entry in entries if not entry.error]
+    names = sorted({entry.corpus for entry in usable})
+    labellings = _labellings(reference, uem, _readers(registry)) if usable else ()
+    return _labelled(names[0] if len(names) == 1 else "", entries, usable, *labellings)
 
 
-def _labelled(
-    name: str, paths: Sequence[Path], reference: Where | None, uem: Where | None, registry: Registry
-) -> Corpus:
-    found: list[Recording] = []
-    failures: list[DiarError] = []
-    for path in paths:
-        try:
-            found.append(named.from_path(path, registry))
-        except (DiarError, OSError) as error:
-            failures.append(error if isinstance(error, DiarError) else InputError(f"{path}: {error.strerror}."))
-    rttm, times = Path(reference) if reference else None, Path(uem) if uem else None
-    files = [source for recording in found for source in recording.sources if isinstance(source, Path)]
-    files += [file for path, suffix in ((rttm, ".rttm"), (times, ".uem")) if path for file in label_files(path, suffix)]
-    recordings = named.with_labels(named.with_distinct_ids(found), rttm, times)
-    return Corpus(name, tuple(recordings), tuple(failures), (), tuple(files))
+def _readers(registry: Registry) -> list[CorpusReader]:
+    return [reader() for reader in registry.components(CorpusReader).values()]
+
+
+def _labellings(reference: Where | None, uem: Where | None, readers: list[CorpusReader]) -> tuple[Labelling, Labelling]:
+    return (
+        Labelling("reference", Path(reference) if reference else None, readers),
+        Labelling("uem", Path(uem) if uem else None, readers),
+    )
+
+
+def _list(
+    path: Path, readers: Sequence[CorpusReader], references: Labelling, uems: Labelling
+) -> tuple[Manifest, Sequence[DiarError]]:
+    """Also the folders that could not be listed. The label files that turn up are offered on the way."""
+    for reader in readers:
+        if (manifest := reader.read_manifest(path)) is not None:
+            for labelling, files in ((references, manifest.references), (uems, manifest.uems)):
+                labelling.offer(files)
+                labelling.look_in([path if path.is_dir() else path.parent])
+            return manifest, ()
+    if not path.is_dir():
+        raise UsageError(
+            f"{path}: this is not a corpus. Name a folder, a .csv, .tsv or .yaml list, "
+            "a lhotse manifest or a Kaldi wav.scp. One audio file needs no --corpus."
+        )
+    tree = Tree.under(path)
+    for labelling in (references, uems):
+        labelling.offer(tree.labels(labelling.kind.suffix))
+    if (own := Path(f"{path}.rttm")).is_file():  # so it is one meeting
+        references.offer(labels_among([own], ".rttm"))
+    return read_folders(path, tree, readers, lambda id: bool(references.index.mentions(safe_id(id)))), tree.failures
+
+
+def _name(path: Path, entries: Sequence[Entry], known: Sequence[str]) -> str:
+    """One name for all, since a run has one recipe, and the recipe's overrides go by that name."""
+    names = sorted({entry.corpus for entry in entries})
+    if not names:
+        raise UsageError(f"{path}: there is no recording in it.")
+    if len(names) > 1:
+        raise UsageError(f"{path}: it holds several corpora ({', '.join(names)}). Name one's folder, or a --split.")
+    if names[0] not in known:
+        raise UsageError(f"{entries[0].where}: no corpus is called '{names[0]}'. {suggest(names[0], known)}")
+    return names[0]
+
+
+def _labelled(name: str, entries: Sequence[Entry], everyone: Sequence[Entry], *labellings: Labelling) -> Corpus:
+    for labelling in labellings:
+        usable = iter(labelling.attach([entry for entry in entries if not entry.error], everyone))
+        entries = [entry if entry.error else next(usable) for entry in entries]
+    recordings = tuple(entry.recording for entry in entries if not entry.error)
+    if recordings and labellings[-1].given and not any(r.reference for r in recordings):
+        raise UsageError("--uem says which time to score, and no reference was found. Give --reference too.")
+    audio = [file for recording in recordings for file in recording.files]
+    labels = [file for labelling in labellings for file in (*labelling.used, *labelling.index.ids)]
+    failures = tuple(entry.error for entry in entries if entry.error)
+    return Corpus(name, recordings, failures, (), tuple(dict.fromkeys(audio + labels)))
+
+
+def _label_notes(corpus: Corpus, references: Labelling, uems: Labelling) -> list[str]:
+    notes = []
+    for title, labelling in (("References", references), ("UEMs", uems)):
+        notes += [f"Passed over {error}" for error in labelling.index.unreadable]
+        places = list(labelling.used) if len(labelling.used) == 1 else [file.parent for file in labelling.used]
+        notes += [f"{title} are from {some([str(place) for place in places], 3)}."] * bool(places)
+    if unscored := [recording.id for recording in corpus.recordings if recording.reference is None]:
+        nobody = len(unscored) == len(corpus.recordings)
+        notes.append(
+            "No reference was found, so nothing is scored. Give one with --reference."
+            if nobody
+            else f"Not scored, for want of a reference: {some(unscored)}."
+        )
+    if unbounded := [r.id for r in corpus.recordings if r.reference is not None and r.uem is None]:
+        notes.append(f"Scored from the first to the last reference turn, for want of a UEM: {some(unbounded)}.")
+    return notes

@@ -1,5 +1,6 @@
 """What RTTM and UEM share: finding the files, cutting them into fields, and saying where a fault is."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ class Line(NamedTuple):
     path: Path
     number: int
     fields: list[str]
+    text: str
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.number}: {cause}")
@@ -38,20 +40,23 @@ class Line(NamedTuple):
         raise self.error(f"the {what} '{text}' is not a time. Write seconds with a decimal point, as in 1234.5.")
 
 
-def read_lines(path: Path) -> Iterator[Line]:
-    """The lines that are neither blank nor comments."""
+def read_text(path: Path) -> str:
+    """Without byte order marks, which files joined with `cat` have in the middle too."""
     try:
-        text = path.read_text(encoding="utf-8")
+        return path.read_text(encoding="utf-8").replace("\ufeff", "")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         number = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
-    # Files joined with `cat` have byte order marks in the middle too.
-    for number, row in enumerate(text.replace("\ufeff", "").split("\n"), start=1):
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    """The lines that are neither blank nor comments."""
+    for number, row in enumerate(read_text(path).split("\n"), start=1):
         fields = row.split()
         if fields and not fields[0].startswith(_COMMENT):
-            yield Line(path, number, fields)
+            yield Line(path, number, fields, row)
 
 
 def read_files(path: Path, suffix: str, read_file: Callable[[Path], dict[str, T]]) -> dict[str, T]:
@@ -70,12 +75,18 @@ def read_files(path: Path, suffix: str, read_file: Callable[[Path], dict[str, T]
 
 
 def label_files(path: Path, suffix: str) -> list[Path]:
-    try:
-        if not path.is_dir():
-            return [path]
-        visible = [file for file in sorted(path.iterdir()) if not file.name.startswith(".") and not file.is_dir()]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    if files := [file for file in visible if file.suffix.lower() == suffix]:
+    if not os.path.isdir(path):  # noqa: PTH112  # reading it will tell what is wrong
+        return [path]
+    if files := [file for file in contents(path)[0] if file.suffix.lower() == suffix]:
         return files
     raise InputError(f"{path}: this folder has no {suffix} file. Folders inside it are not searched.")
+
+
+def contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files and the folders in it, by name, without hidden ones."""
+    try:
+        with os.scandir(folder) as listing:
+            visible = sorted((entry.name, entry.is_dir()) for entry in listing if not entry.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}.") from error
+    return [folder / name for name, inner in visible if not inner], [folder / name for name, inner in visible if inner]

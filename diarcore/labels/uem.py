@@ -39,10 +39,15 @@ def find_uem(uems: Mapping[str, Spans], recording_id: str) -> Spans | None:
     if recording_id in uems:
         return uems[recording_id]
     for name, spans in uems.items():
-        file = PurePosixPath(name)
-        if recording_id == file.name or (recording_id == file.stem and file.suffix.lower() in _AUDIO_SUFFIXES):
+        if recording_id in (name.rpartition("/")[2], audio_stem(name)):
             return spans
     return None
+
+
+def audio_stem(name: str) -> str:
+    """Without folders, and without the suffix if it is an audio file's."""
+    file = PurePosixPath(name)
+    return file.stem if file.suffix.lower() in _AUDIO_SUFFIXES else file.name
 
 
 def format_uem(recording_id: str, spans: Spans) -> str:

@@ -22,7 +22,7 @@ def build_options(cls: type[T], node: Node, key: str, registry: Registry) -> T:
     for name, entry in given.items():
         if name not in cls.model_fields:
             owner = f"{cls.name} has no" if issubclass(cls, Component) else "there is no"
-            known = [*cls.model_fields, *([] if key else ["extends"])]
+            known = [*cls.model_fields, *([] if key else ["extends", "per_corpus"])]
             raise entry.error(_join(key, name), f"{owner} setting called '{name}'. {suggest(name, known)}")
     values = {}
     for name, field in cls.model_fields.items():
@@ -67,6 +67,8 @@ def _build(annotation: Any, node: Node, key: str, registry: Registry, default: o
         return _build(next(a for a in arguments if a is not NoneType), node, key, registry, default)
     if origin is tuple and _holds(annotation, Options):
         items = node.value if isinstance(node.value, list) else [node]
+        if len(items) > 1 and _holds(arguments[0], Component) and get_origin(arguments[0]) is None:
+            _refuse_misplaced(items, key, registry.components(arguments[0]))
         return tuple(_build(arguments[0], item, key, registry) for item in items)
     if origin is dict and _holds(annotation, Options):
         if not isinstance(node.value, dict):
@@ -82,6 +84,16 @@ def _build(annotation: Any, node: Node, key: str, registry: Registry, default: o
     if annotation is Path and isinstance(node.value, str):
         return (node.folder / Path(node.value).expanduser()).resolve()
     return node.plain()
+
+
+def _refuse_misplaced(items: list[Node], key: str, offered: dict[str, type[Component]]) -> None:
+    """A bare setting goes to the last of a chain. If it is an option of another item, say how to reach that."""
+    *others, last = (offered.get(str(item.settings().get("use", item).value)) for item in items)
+    for name, entry in items[-1].settings().items():
+        for other in others:
+            if last and other and name not in last.model_fields and name in other.model_fields:
+                problem = f"{last.name} has no setting called '{name}'. Did you mean {key}.{other.name}.{name}?"
+                raise entry.error(_join(key, name), problem)
 
 
 def _holds(annotation: Any, base: type) -> bool:

@@ -36,9 +36,28 @@ def load_recipe(
         tree = parse(recipe.to_yaml(), "the recipe", Path(), lines=False)
     else:
         tree = _read(find_recipe(str(recipe), registry), registry, ())
-    tree, overrides = without_overrides(tree)
-    changes = [overrides[corpus]] if corpus in overrides else []
-    return _build(tree, [*changes, *_changes(settings)], registry)
+    changes = []
+    for change in _changes(settings):
+        if "per_corpus" in change.settings():
+            tree = tree.holding(merge(tree, change).value)
+        else:
+            changes.append(change)
+    tree, overrides = without_overrides(tree, registry)
+    built = _build(tree, [overrides.pop(corpus), *changes] if corpus in overrides else changes, registry)
+    for name, override in overrides.items():
+        _check_unused(name, tree, override, changes, registry)
+    return built
+
+
+def _check_unused(name: str, tree: Node, override: Node, changes: list[Node], registry: Registry) -> None:
+    """It must hold as written, or else with the settings: they may suit another corpus, or complete the recipe."""
+    try:
+        _build(tree, [override], registry)
+    except RecipeError as error:
+        try:
+            _build(tree, [override, *changes], registry)
+        except RecipeError:
+            raise RecipeError(f"{error} (With per_corpus.{name} laid over the recipe.)") from None
 
 
 def _build(tree: Node, changes: Iterable[Node], registry: Registry) -> Recipe:

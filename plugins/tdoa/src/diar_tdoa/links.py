@@ -56,7 +56,7 @@ def link(anchor: Track, other: Track, rough: Match, *, skewed: bool = False) -> 
         if abs(moments.line.slope) * len(common) < LEAST_WALK:
             moments, drifts = moments.tilted(-moments.line.slope), False
     lags, sizes = moments.peaks()
-    clear = sizes.max(axis=0) >= np.percentile(sizes.max(axis=0), 70)
+    clear = sizes.max(axis=0) >= np.percentile(sizes.max(axis=0), 40 if skewed else 70)  # to hear every seat
     upright, upside_down = (sizes[:, clear] ** 2).sum(axis=1)
     inverted = bool(upside_down > upright * (1.5 if together and not drifts else 1))
     centre = _centre(lags[int(inverted), clear])

@@ -1,0 +1,47 @@
+"""Some of a corpus's recordings: a file of ids, a reader's named list, or one of the corpus's own parts."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from diarcore.components import CorpusReader
+from diarcore.corpus.model import Entry
+from diarcore.errors import UsageError, suggest
+from diarcore.labels.ids import some
+from diarcore.labels.index import spellings
+from diarcore.labels.lines import read_lines
+
+
+def named_splits(readers: Sequence[CorpusReader]) -> dict[str, tuple[str, ...]]:
+    return {name: ids for reader in readers for name, ids in reader.named_splits.items()}
+
+
+def choose(
+    entries: Sequence[Entry], split: str, readers: Sequence[CorpusReader], parts: Callable[[Entry], set[str]]
+) -> tuple[list[Entry], list[str]]:
+    """The entries in `split`, in the corpus's order, and what to tell of those that it lacks."""
+    named, word = named_splits(readers), split.casefold()
+    if Path(split).is_file():
+        wanted: Sequence[str] = [" ".join(line.fields) for line in read_lines(Path(split))]
+    elif own := [entry for entry in entries if word in map(str.casefold, parts(entry))]:
+        if word not in named:
+            return own, []
+        wanted = named[word]
+    elif word in named:
+        wanted = named[word]
+    else:
+        known = {*named, *(part for entry in entries for part in parts(entry))}
+        raise UsageError(f"No split or file is called '{split}'. {suggest(split, known)}")
+    places: dict[str, set[int]] = {}
+    for n, entry in enumerate(entries):
+        for name in (entry.recording.id, entry.recording.name):
+            for key in spellings(name, readers):
+                places.setdefault(key, set()).add(n)
+    found = {id: places.get(id) or places.get(spellings(id, ())[-1], set()) for id in wanted}
+    absent = [id for id, place in found.items() if not place]
+    if len(absent) == len(found):
+        raise UsageError(
+            f"The corpus has no meeting of the split {split}. "
+            f"The split has {some(absent)}; the corpus has {some([entry.recording.id for entry in entries])}."
+        )
+    note = f"The corpus lacks {len(absent)} of the {len(found)} meetings of {split}: {some(absent, 40)}."
+    return [entries[n] for n in sorted(set().union(*found.values()))], [note] * bool(absent)

@@ -1,0 +1,57 @@
+"""The folders and label files under a path, without what diar itself wrote there."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from diarcore.errors import InputError, UsageError
+from diarcore.inputs import in_order
+from diarcore.labels.lines import contents
+from diarcore.output import LEDGER
+
+MAX_FOLDERS = 100_000
+
+
+@dataclass
+class Tree:
+    files: dict[Path, list[Path]] = field(default_factory=dict)  # by folder, each before those inside it
+    failures: list[InputError] = field(default_factory=list)  # folders that could not be listed
+
+    @classmethod
+    def under(cls, root: Path) -> "Tree":
+        """Links are followed, unless they lead back up."""
+        tree, waiting = cls(), [(root, [root.resolve()])]
+        while waiting:
+            folder, above = waiting.pop()
+            try:
+                tree.files[folder], inner = contents(folder)
+            except InputError as error:
+                if folder == root:
+                    raise
+                tree.failures.append(error)
+                continue
+            for child in reversed(in_order(inner)):
+                real = child.resolve() if child.is_symlink() else above[-1] / child.name
+                if child.name != "__MACOSX" and not any(seen.is_relative_to(real) for seen in above):
+                    waiting.append((child, [*above, real]))
+            if len(tree.files) + len(waiting) > MAX_FOLDERS:
+                raise UsageError(f"{root}: it holds over {MAX_FOLDERS} folders. Name the corpus's own folder.")
+        return tree
+
+    def labels(self, suffix: str) -> list[Path]:
+        return [file for files in self.files.values() for file in labels_among(files, suffix)]
+
+
+def labels_among(files: Iterable[Path], suffix: str) -> list[Path]:
+    return [file for file in files if file.suffix.lower() == suffix and not is_result(file)]
+
+
+def is_result(file: Path) -> bool:
+    """Whether diar wrote it, and nobody has edited it since."""
+    try:
+        written = (file.parent / LEDGER).read_bytes()
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest().encode() in written
+    except OSError:
+        return False
