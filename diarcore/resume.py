@@ -21,7 +21,7 @@ SAVED_RECIPE = "recipe.yaml"
 
 # A result's key is a fingerprint of the recording alone and one of the recipe alone, so each is found only once.
 _NO_RECORDING = Recording("", "", ())
-_NO_RECIPE = Recipe.model_construct(detect=(), cluster=None)
+_NO_RECIPE = Recipe.model_construct(detect=(), cluster=None)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
