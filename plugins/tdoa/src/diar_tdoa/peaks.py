@@ -23,18 +23,17 @@ def best_peaks(gcc: Floats, rows: NDArray[np.float64], max_lag: int, n_best: int
     n_fft, reach = gcc.shape[1], max_lag + MARGIN
     lags, heights = np.zeros((len(rows), n_best), np.float32), np.zeros((len(rows), n_best), np.float32)
     curve, tops = np.empty(2 * reach + 1, np.float32), np.zeros((2 * max_lag // LANES + 1, LANES), np.float32)
-    flat, lane_best = tops.ravel(), np.empty(LANES, np.float32)
+    flat, running = tops.ravel(), np.zeros(tops.size + LANES, np.float32)  # each column's highest so far
+    negative, positive, lane_best = curve[:reach], curve[reach:], running[tops.size :]
+    before, here, after = curve[MARGIN - 1 :], curve[MARGIN:], curve[MARGIN + 1 :]
     for t, row in enumerate(rows):
         first, second, share = gcc[int(row)], gcc[min(int(row) + 1, len(gcc) - 1)], np.float32(row - int(row))
-        _blend(curve[:reach], first[n_fft - reach :], second[n_fft - reach :], share)
-        _blend(curve[reach:], first, second, share)
-        before, here, after = curve[MARGIN - 1 :], curve[MARGIN:], curve[MARGIN + 1 :]
+        _blend(negative, first[n_fft - reach :], second[n_fft - reach :], share)
+        _blend(positive, first, second, share)
         for i in range(2 * max_lag + 1):
             flat[i] = here[i] if (here[i] > before[i]) & (here[i] >= after[i]) else np.float32(0)
-        lane_best[:] = 0
-        for j in range(len(tops)):
-            for lane in range(LANES):
-                lane_best[lane] = tops[j, lane] if tops[j, lane] > lane_best[lane] else lane_best[lane]
+        for i in range(len(flat)):
+            running[i + LANES] = flat[i] if flat[i] > running[i] else running[i]
         for _ in range(n_best):
             i = _take_highest(tops, lane_best)
             if i >= 0:

@@ -65,26 +65,33 @@ def best_path(delays: Floats, scores: Floats, states: NDArray[np.intp], cost: fl
     n_states = len(states)
     came_from = np.zeros((n_frames, n_states), np.uint8)
     total, updated = np.zeros(n_states, np.float32), np.empty(n_states, np.float32)
-    change, penalty = np.zeros((n_pairs, n_peaks, n_peaks), np.float32), np.float32(cost)
+    # roots[moves[r, s]] is the square root for a move from state r to s. Each pair is a digit of that index.
+    roots, moves = np.zeros(n_peaks ** (2 * n_pairs), np.float32), np.zeros((n_states, n_states), np.uint32)
+    for p in range(n_pairs):
+        for r in range(n_states):
+            for s in range(n_states):
+                moves[r, s] += (states[s, p] * n_peaks + states[r, p]) * n_peaks ** (2 * p)
+    penalty = np.float32(cost)
     for t in range(n_frames):
+        roots[0], filled = 0, 1
         for p in range(n_pairs if t else 0):
-            for now in range(n_peaks):
-                for before in range(n_peaks):
-                    change[p, now, before] = min(abs(delays[t, p, now] - delays[t - 1, p, before]), np.float32(1))
+            for now in range(n_peaks - 1, -1, -1):
+                for before in range(n_peaks - 1, -1, -1):
+                    change = min(abs(delays[t, p, now] - delays[t - 1, p, before]), np.float32(1))
+                    for i in range(filled):
+                        roots[np.uint32((now * n_peaks + before) * filled + i)] = roots[i] + change
+            filled *= n_peaks * n_peaks
+        for i in range(filled):
+            roots[i] = np.sqrt(roots[i])
         highest = np.float32(-np.inf)
         for s in range(n_states):
-            best = np.float32(-np.inf)
+            best, source = np.float32(-np.inf), np.uint32(0)
             for turn in range(n_states):
-                r = s + turn - n_states * (s + turn >= n_states)  # itself first: it usually rules out the rest
-                if total[r] > best:
-                    moved = np.float32(0)
-                    for p in range(n_pairs):
-                        moved += change[p, states[s, p], states[r, p]]
-                    value = total[r] - penalty * np.sqrt(moved)
-                    if value > best:
-                        best = value
-                        came_from[t, s] = r
-            updated[s] = best
+                r = np.uint32(s + turn - n_states * (s + turn >= n_states))  # itself first, to win a tie
+                value = total[r] - penalty * roots[moves[r, s]]
+                source = r if value > best else source
+                best = value if value > best else best
+            updated[s], came_from[t, s] = best, source
             for p in range(n_pairs):
                 updated[s] += scores[t, p, states[s, p]]
             highest = max(highest, updated[s])
