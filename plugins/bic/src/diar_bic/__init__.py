@@ -1,4 +1,4 @@
-"""Agglomerative clustering, with its distance and its segmenter."""
+"""Agglomerative clustering, with its distances and its segmenter."""
 
 from diarcore import hookimpl
 
@@ -14,9 +14,9 @@ def diar_clusterers() -> list[type]:
 
 @hookimpl
 def diar_distance_metrics() -> list[type]:
-    from .distances import DeltaBic
+    from .distances import Clr, DeltaBic, Glr, Kl2, PenalisedBic
 
-    return [DeltaBic]
+    return [Clr, DeltaBic, Glr, Kl2, PenalisedBic]
 
 
 @hookimpl
