@@ -1,6 +1,6 @@
 """Pairs of microphones, and the peaks of their cross-correlation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,14 @@ class Pairs:
     channels: NDArray[np.intp]  # (n_pairs, 2), indices into the run's channels
     xcorr: NDArray[np.float64]  # (n_pairs,), the mean GCC-PHAT peak
     projection: NDArray[np.float64] | None = None  # (n_pairs, n_dims), applied to the delays if given
+    n_components: int | None = None  # if given, the delays are then reduced to this many principal components
 
     def __len__(self) -> int:
         return len(self.channels)
 
     def select(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "Pairs":
         projection = None if self.projection is None else self.projection[which]
-        return Pairs(self.channels[which], self.xcorr[which], projection)
+        return replace(self, channels=self.channels[which], xcorr=self.xcorr[which], projection=projection)
 
     def best(self, count: int, by: NDArray[np.floating]) -> "Pairs":
         """The `count` pairs with the highest values, best first. Ties go to the higher xcorr."""
@@ -34,7 +35,14 @@ class Pairs:
         """The pairs that hold `reference`, with it as their first channel."""
         held = self.select((self.channels == reference).any(axis=1))
         others = held.channels.sum(axis=1) - reference
-        return Pairs(np.stack([np.full_like(others, reference), others], axis=1), held.xcorr)
+        return replace(held, channels=np.stack([np.full_like(others, reference), others], axis=1), projection=None)
+
+    def columns(self, delays_s: NDArray[np.float32], of: "Pairs") -> NDArray[np.float32]:
+        """These pairs' delays, out of those (n_frames, len(of)) of more pairs. A reversed pair's change sign."""
+        places = {(b, a): (n, -1) for n, (a, b) in enumerate(of.channels.tolist())}
+        places |= {(a, b): (n, 1) for n, (a, b) in enumerate(of.channels.tolist())}
+        columns, signs = np.array([places[a, b] for a, b in self.channels.tolist()], np.intp).reshape(-1, 2).T
+        return delays_s[:, columns] * signs.astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

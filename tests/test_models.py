@@ -43,7 +43,9 @@ def write_voice_model(path, bands=80, seed=0):
 def test_without_the_segmentation_model_the_error_names_recipes_that_need_none(diar, tmp_path):
     done = diar("run", status=1, **OFFLINE, HF_HUB_CACHE=str(tmp_path / "hub"), DIAR_MODELS=str(tmp_path))
     assert "segmentation.onnx is not in DIAR_MODELS" in done.stderr
-    assert done.stderr.endswith("need no model: rt09_baseline, rt09_transition, rt09_xcorrpairs.\n")
+    offered = set(done.stderr.partition("need no model: ")[2].removesuffix(".\n").split(", "))
+    assert {"rt09_baseline", "rt09_transition", "rt09_xcorrpairs"} <= offered
+    assert not {"auto", "auto_lite"} & offered
     assert not (tmp_path / "diar-out").exists()
 
 

@@ -19,9 +19,12 @@ def diar_aligners() -> list[type]:
 
 @hookimpl
 def diar_pair_selectors() -> list[type]:
-    from .selectors import Baseline, XCorrPairs
+    from .histograms import DynamicMargin, ExtremeRegions, MostCommon
+    from .kmeans import KMeansMargin, KMeansSilhouette
+    from .selectors import Baseline, Pca, Threshold, XCorrChannels, XCorrPairs
 
-    return [Baseline, XCorrPairs]
+    by_xcorr: list[type] = [Baseline, Pca, Threshold, XCorrChannels, XCorrPairs]
+    return [*by_xcorr, DynamicMargin, ExtremeRegions, KMeansMargin, KMeansSilhouette, MostCommon]
 
 
 @hookimpl
@@ -33,9 +36,9 @@ def diar_beamformers() -> list[type]:
 
 @hookimpl
 def diar_feature_extractors() -> list[type]:
-    from .features import GccPeaks, SmoothedDelays, Tdoa, XCorr
+    from .features import CoarseDelays, GccPeaks, SmoothedDelays, Tdoa, XCorr
 
-    return [GccPeaks, SmoothedDelays, Tdoa, XCorr]
+    return [CoarseDelays, GccPeaks, SmoothedDelays, Tdoa, XCorr]
 
 
 @hookimpl

@@ -1,21 +1,31 @@
-"""The delay features, each made from the one before: xcorr, gcc_peaks, delays, tdoa."""
+"""The delay features: xcorr and coarse_delays of all pairs, then gcc_peaks, delays and tdoa of the selected ones."""
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from diarcore.audio.signal import Signal
+from diarcore.audio.signal import Signal, blocks, to_samples
 from diarcore.components import FeatureExtractor, Options
 from diarcore.pairs import Pairs, Peaks
 from diarcore.run import Run
 from diarcore.timeline import Frames
 
 from .gcc import Correlator
-from .smoothing import Smoothing
+from .pca import principal_components
+from .smoothing import GROUP, Smoothing
+from .weightings import Weighting
+
+BATCH = 1 << 22  # frames × pairs whose peaks coarse_delays holds at once
 
 
 class Search(Options):
     max_delay_s: float = Field(0.03, ge=0.0001, le=0.25)
     """The largest delay that is looked for, either way."""
+    weighting: Weighting = "phat"
+    """How frequencies count in the correlation: phat, none, roth, scot, eckart or hannan_thomson."""
+
+    def correlator(self, signal: Signal, pairs: NDArray[np.intp], window_s: float) -> Correlator:
+        return Correlator(signal, pairs, window_s, self.max_delay_s, self.weighting)
 
 
 class PeakSearch(Search):
@@ -25,11 +35,11 @@ class PeakSearch(Search):
     """How many peaks are kept in each frame."""
 
     def peaks(self, signal: Signal, pairs: Pairs, hop_s: float, run: Run) -> Peaks:
-        return Correlator(signal, pairs.channels, self.window_s, self.max_delay_s).peaks(hop_s, self.n_best, run)
+        return self.correlator(signal, pairs.channels, self.window_s).peaks(hop_s, self.n_best, run)
 
 
 class XCorr(FeatureExtractor, Search):
-    """Every pair of microphones, with its mean GCC-PHAT peak over evenly spaced blocks."""
+    """Every pair of microphones, with its mean GCC peak over evenly spaced blocks."""
 
     name = "xcorr"
     gives = Pairs
@@ -42,12 +52,33 @@ class XCorr(FeatureExtractor, Search):
 
     def __call__(self, run: Run) -> Pairs:
         pairs = np.stack(np.triu_indices(run.filtered.n_channels, 1), axis=1)
-        correlator = Correlator(run.filtered, pairs, self.block_s, self.max_delay_s)
-        return Pairs(pairs, correlator.mean_heights(self.blocks, run))
+        return Pairs(pairs, self.correlator(run.filtered, pairs, self.block_s).mean_heights(self.blocks, run))
+
+
+class CoarseDelays(FeatureExtractor, Smoothing, PeakSearch):
+    """The smoothed delay in seconds of every pair in xcorr, a few times a second, for pair selectors to judge by."""
+
+    name = "coarse_delays"
+    min_channels = 2
+
+    hop_s: float = Field(0.25, ge=0.01, le=10)
+    """The time between frames."""
+
+    def needs(self) -> tuple[str, ...]:
+        return ("xcorr",)
+
+    def __call__(self, run: Run) -> Frames:
+        pairs: Pairs = run.feature("xcorr")
+        size = GROUP * max(BATCH // GROUP // run.filtered.n_frames(to_samples(self.hop_s)), 1)
+        columns = []
+        for batch in blocks(len(pairs), size):
+            peaks = self.peaks(run.filtered, pairs.select(np.array(batch)), self.hop_s, run)
+            columns.append(self.smooth(peaks))
+        return Frames(np.concatenate(columns, axis=1), peaks.hop_s, peaks.hop_s / 2)
 
 
 class GccPeaks(FeatureExtractor, PeakSearch):
-    """The highest GCC-PHAT peaks of each selected pair, with fractional delays, unsmoothed."""
+    """The highest GCC peaks of each selected pair, with fractional delays, unsmoothed."""
 
     name = "gcc_peaks"
     gives = Peaks
@@ -78,7 +109,7 @@ class SmoothedDelays(FeatureExtractor, Smoothing):
 
 
 class Tdoa(FeatureExtractor):
-    """The stream that is clustered: the smoothed delays, projected if the pair selector gave a projection."""
+    """The stream that is clustered: the smoothed delays, projected or reduced if the pair selector asks for it."""
 
     name = "tdoa"
     min_channels = 2
@@ -88,6 +119,9 @@ class Tdoa(FeatureExtractor):
 
     def __call__(self, run: Run) -> Frames:
         delays: Frames = run.feature("delays")
-        if (projection := run.pairs.projection) is None:
-            return delays
-        return Frames((delays.values @ projection).astype(np.float32), delays.hop_s, delays.first_centre_s)
+        values, pairs = delays.values, run.pairs
+        if pairs.projection is not None:
+            values = (values @ pairs.projection).astype(np.float32)
+        if pairs.n_components is not None:
+            values = principal_components(values, pairs.n_components)
+        return Frames(values, delays.hop_s, delays.first_centre_s)
