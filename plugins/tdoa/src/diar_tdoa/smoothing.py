@@ -87,9 +87,9 @@ def best_path(delays: Floats, scores: Floats, states: NDArray[np.intp], cost: fl
         for s in range(n_states):
             best, source = np.float32(-np.inf), np.uint32(0)
             for turn in range(n_states):
-                r = np.uint32(s + turn - n_states * (s + turn >= n_states))  # itself first, to win a tie
-                value = total[r] - penalty * roots[moves[r, s]]
-                source = r if value > best else source
+                last = np.uint32(s + turn - n_states * (s + turn >= n_states))  # itself first, to win a tie
+                value = total[last] - penalty * roots[moves[last, s]]
+                source = last if value > best else source
                 best = value if value > best else best
             updated[s], came_from[t, s] = best, source
             for p in range(n_pairs):
