@@ -48,8 +48,8 @@ def _started_ns() -> int:
     """When this process started, where the system tells; otherwise now. The cache distrusts code that is newer."""
     try:
         with open("/proc/self/stat", "rb") as status:  # noqa: PTH123
-            ticks = int(status.read().rpartition(b")")[2].split()[19]) + 1
-        age_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+            ticks = int(status.read().rpartition(b")")[2].split()[19])  # since the boot; some sandboxes say 0
+        age_ns = ticks and time.clock_gettime_ns(time.CLOCK_BOOTTIME) - (ticks + 1) * 10**9 // os.sysconf("SC_CLK_TCK")
     except (OSError, AttributeError, ValueError, IndexError):
         age_ns = 0
     return time.time_ns() - max(age_ns, 0)

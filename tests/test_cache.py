@@ -19,6 +19,7 @@ from diarcore import Cache, Registry, Turn
 from diarcore import components as kinds
 from diarcore.audio.recording import Recording
 from diarcore.audio.signal import Signal, Track
+from diarcore.errors import DiarError
 from diarcore.labels import format_rttm
 from diarcore.pipeline import finish
 from diarcore.recipe import Recipe
@@ -158,7 +159,7 @@ def test_audio_is_known_by_its_content_and_name(tmp_path, monkeypatch, shared):
     monkeypatch.setattr("diarcore.cache.digests.SETTLED_NS", 0)  # as if the files were old
     cache = Cache() if shared else None
     for name, level in (("a.wav", 0.5), ("other.wav", 0.25)):
-        soundfile.write(tmp_path / name, np.r_[np.zeros(RATE), level], RATE)
+        soundfile.write(tmp_path / name, np.r_[np.zeros(20 * RATE), level], RATE)
     path, settings = tmp_path / "a.wav", {"align": []}
     assert probe(peak, settings, path, cache=cache) == ((0.5, "a.wav"), True)
     assert probe(peak, settings, path, cache=cache) == ((0.5, "a.wav"), False)
@@ -318,6 +319,27 @@ def test_a_component_can_opt_out_with_all_that_follows_from_it(monkeypatch):
         energies.append(run.feature("energy").values.mean())
     assert energies[1] > energies[0]
     assert cache.fingerprint(run.recording, run.recipe) is None
+
+
+def careful(self, run):
+    try:
+        return run.feature("shaky")
+    except DiarError:
+        return "without"
+
+
+def shaky(self, run):
+    if "BROKEN" in os.environ:
+        raise DiarError("Not now.")
+    return "with"
+
+
+def test_making_do_after_a_failure_is_not_kept(monkeypatch):
+    settings = {"features.shaky": {"use": "probe", "does": "shaky"}}
+    monkeypatch.setenv("BROKEN", "1")
+    assert probe(careful, settings)[0] == "without"
+    monkeypatch.delenv("BROKEN")
+    assert probe(careful, settings)[0] == "with"
 
 
 def test_components_that_are_not_wholly_in_a_file_are_never_confused(cache_folder):

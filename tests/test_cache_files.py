@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import diarcore
 from diarcore import Cache, Turn
 from diarcore.cache import codec
 from diarcore.cache.folder import BLOCK, Folder
@@ -187,6 +188,19 @@ def test_the_environment_chooses_the_folder(tmp_path, monkeypatch):
         monkeypatch.setenv("DIAR_CACHE_GB", wrong)
         with pytest.raises(UsageError, match=f"DIAR_CACHE_GB is '{wrong}', but must be a number"):
             Cache()
+
+
+def test_the_command_shows_and_empties_what_runs_have_kept(diar, room, cache_folder, tmp_path):
+    diarcore.diarize(room, "rt09_xcorrpairs")
+    diar("recipe", "rt09_xcorrpairs", room)
+    log = (tmp_path / "diar-out" / "diar.log").read_text()
+    assert "mfcc (cached)" in log
+    assert "room: read" not in log
+    count = len(list(cache_folder.rglob("*.diar-entry")))
+    assert diar("cache").stdout.startswith(f"{cache_folder}: {count} entries, ")
+    assert f"deleted {count} entries" in diar("cache", "--clear").stdout
+    assert size(cache_folder) == 0
+    assert "off" in diar("cache", DIAR_CACHE="off").stdout
 
 
 SHARE = """
