@@ -1,5 +1,6 @@
 """Corpus folders, their labels and their splits."""
 
+import json
 import pickle
 import re
 from pathlib import Path
@@ -20,6 +21,7 @@ from diarcore.output import OutputFolder
 from diarcore.pipeline import finish
 from diarcore.run import Run
 from synthetic import RATE, conversation, meeting
+from test_docs import example
 
 EDI, NIST, ICSI = "EDI_20071128-1000", "NIST_20080201-1405", "ICSI_20000807-1000"
 RECIPE = diarcore.load_recipe("rt09_xcorrpairs")
@@ -79,6 +81,8 @@ def test_a_folder_of_meetings_takes_the_labels_beside_them(bench):
 def test_given_labels_replace_those_beside_the_audio(bench):
     corpus = read_corpus(bench, reference=write("other.rttm", rttm("M10", "Cy")))
     assert speakers(corpus) == {"call_v1": None, "m2": None, "m10": ["Cy"]}
+    both = write("other.rttm", rttm("M2", "Di") + rttm("m2", "Ed"))
+    assert speakers(read_corpus(bench, reference=both))["m2"] == ["Ed"]
     with pytest.raises(InputError, match=r"nothing in it is about 'call_v1'\. Its ids: x"):
         read_corpus(bench, reference=write("other.rttm", rttm("x", "Cy")))
 
@@ -247,3 +251,19 @@ def test_icsis_channels_are_aligned_to_the_sample(skews):
     assert diarcore.score(run.recording.reference, finish(run).turns, collar_s=0.25).der < 2
     delays_s = run.feature("delays").at(np.array([4.0, 12.0]))
     assert np.abs(delays_s.sum(axis=0)).max() * RATE < 3 < np.abs(delays_s).min() * RATE
+
+
+def test_a_recipe_runs_on_its_corpus_with_its_override_and_its_saved_form_gives_the_same(diar, room):
+    write("list.csv", "audio\nroom\ngone.wav\n")
+    write("my.yaml", "extends: rt09_xcorrpairs\ncorpus: list.csv\nper_corpus: {list: {pairs: {count: 2}}}")
+    done = diar("recipe", "my.yaml", "--out", "first", status=1)
+    assert "list.csv, line 3: gone:" in done.stderr
+    assert "DER" in done.stdout
+    assert len(json.loads(Path("first/room.json").read_text())["pairs"]) == 2
+    diar("recipe", "first/recipe.yaml", "--out", "second", status=1)
+    for name in ("room.rttm", "room.json", "recipe.yaml"):
+        assert Path("first", name).read_bytes() == Path("second", name).read_bytes()
+
+
+def test_the_manuals_example():
+    assert example("corpora.md").scores["meeting"].der < 30

@@ -103,6 +103,8 @@ def test_kaldi_takes_segments_with_speakers_or_else_an_rttm(monkeypatch):
     corpus = read_corpus(data)
     assert (corpus.name, microphones(corpus)) == ("kaldi", {"a": ["a1.wav"], "b": ["b b.wav"]})
     assert turns(corpus.recordings[0]) == [(1.5, 3, "Ann"), (4, 5, "Bo")]
+    write(data / "utt2spk", "u1 Ann\n")
+    assert any("segments, line 2: 'u2' is not in" in note for note in read_corpus(data).notes)
     write(data / "utt2spk", "u1 a\nu2 a\nu3 b\n")
     assert speakers(read_corpus(data)) == {"a": None, "b": None}
     write(data / "rttm", rttm("b", "Cy"))
@@ -168,6 +170,7 @@ def test_files_of_one_name_stay_separate_recorders():
         ("l.csv", 'id,audio\na,"a.wav\nb,b.wav\n', "not valid CSV"),
         ("l.csv", "audio\nc/a*.wav\n", "line 2: give an id for these files"),
         ("l.csv", "id,audio,uem\na,1.wav,x\na,2.wav,y\n", "line 3: a recording has one uem"),
+        ("l.csv", "id,audio\na,1.wav\nA,2.wav\n", "line 3: a recording has one id, and this has a, A"),
         ("l.yaml", "extends: auto\n", "expected a list of recordings"),
         ("l.yaml", "- audio: &a [*a]\n", "line 1: audio: expected text"),
         ("l.yaml", "- [\n", "not valid YAML"),

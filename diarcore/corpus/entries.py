@@ -18,7 +18,12 @@ def from_input(path: Path, registry: Registry) -> Entry:
     try:
         return Entry(*inputs.recognise(path, registry))
     except (DiarError, OSError) as error:
-        return Entry(Recording("", path.name, ()), "", error=_explained(error, ""))
+        return failed(path, error)
+
+
+def failed(path: Path, error: DiarError | OSError) -> Entry:
+    """It has no id, so that it takes none from a namesake."""
+    return Entry(Recording("", path.name, ()), "", error=_explained(error, ""))
 
 
 def checked(entry: Entry, registry: Registry) -> Entry:

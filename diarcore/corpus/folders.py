@@ -7,8 +7,9 @@ from pathlib import Path
 
 from diarcore.audio.recording import Recording
 from diarcore.components import CorpusReader
+from diarcore.corpus.entries import failed
 from diarcore.corpus.model import Entry, Manifest
-from diarcore.corpus.tree import Tree, is_result
+from diarcore.corpus.tree import Tree, not_results
 from diarcore.errors import DiarError
 from diarcore.inputs import audio_among, folder_name
 from diarcore.labels import safe_id
@@ -21,7 +22,7 @@ AUDIO_FOLDERS = {"audio", "audios", "flac", "sph", "wav", "wavs"}  # names that 
 def read_folders(root: Path, tree: Tree, readers: Sequence[CorpusReader], labelled: Callable[[str], bool]) -> Manifest:
     """`labelled` says whether a reference has this id, which tells a folder of meetings from one of microphones."""
     audio = {folder: audio_among(files) for folder, files in tree.files.items()}
-    results = {folder for folder, files in audio.items() if files and all(map(is_result, files))}
+    results = {folder for folder, files in audio.items() if files and not any(not_results(files))}
     known = _known([folder for folder in audio if folder not in results], readers)
     used = {file.parent for entry in known for file in entry.recording.files}
     rest = {folder: files for folder, files in audio.items() if files and folder not in used | results}
@@ -47,9 +48,8 @@ def _known(folders: Sequence[Path], readers: Sequence[CorpusReader]) -> list[Ent
         for reader in readers:
             try:
                 found = [Entry(recording, reader.name, where=str(folder)) for recording in reader(folder)]
-            except DiarError as error:
-                name = folder_name(folder)
-                found = [Entry(Recording(safe_id(name), name, ()), reader.name, where=str(folder), error=error)]
+            except (DiarError, OSError) as error:
+                found = [replace(failed(folder, error), corpus=reader.name, where=str(folder))]
             for entry in found:
                 entries.setdefault((entry.recording.id, entry.recording.sources), entry)
     return list(entries.values())

@@ -1,5 +1,6 @@
 """Give each entry of a corpus its reference, or its UEM."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -59,14 +60,14 @@ class Labelling:
         homes: dict[str, list[Path]] = {}
         for entry in everyone:
             homes.setdefault(entry.recording.name.casefold(), []).extend(entry.recording.files[:1])
-        named = [getattr(entry, self.field) for entry in everyone]
+        named = Counter(getattr(entry, self.field) for entry in everyone)
         labelled = []
         for entry in entries:
             try:
                 if self.given and len(everyone) == 1 and not self.given.is_dir():
                     labels = self._from_file(entry, self.given, alone=True)
                 elif not self.given and (file := getattr(entry, self.field)):
-                    labels = self._from_file(entry, file, alone=named.count(file) == 1)
+                    labels = self._from_file(entry, file, alone=named[file] == 1)
                 elif self.given or (labels := getattr(entry.recording, self.field)) is None:
                     labels = self._by_id(entry, homes[entry.recording.name.casefold()])
                 labelled.append(replace(entry, recording=replace(entry.recording, **{self.field: labels})))

@@ -33,6 +33,7 @@ class Entry:
 class Manifest:
     entries: tuple[Entry, ...]
     files: tuple[Path, ...] = ()  # that were read
+    turns_from: tuple[Path, ...] = ()  # those of them that gave the entries' own references
     references: tuple[Path, ...] = ()  # RTTM files in which to look for the entries' ids
     uems: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()

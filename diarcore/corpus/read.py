@@ -35,7 +35,7 @@ def read_corpus(
     `split` is a split's name or a text file of ids. `reference` and `uem` are files or folders whose labels take the
     place of the corpus's own.
     """
-    path, registry = Path(path).expanduser(), registry or Registry()
+    path, registry = Path(path), registry or Registry()
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder.")
     readers = _readers(registry)
@@ -110,6 +110,8 @@ def _list(
             for labelling, files in ((references, manifest.references), (uems, manifest.uems)):
                 labelling.offer(files)
                 labelling.look_in([path if path.is_dir() else path.parent])
+            if not references.given:
+                references.used |= dict.fromkeys(manifest.turns_from)
             return manifest, ()
     if not path.is_dir():
         raise UsageError(
@@ -153,7 +155,7 @@ def _label_notes(corpus: Corpus, references: Labelling, uems: Labelling) -> list
     notes = []
     for title, labelling in (("References", references), ("UEMs", uems)):
         notes += [f"Passed over {error}" for error in labelling.index.unreadable]
-        places = list(labelling.used) if len(labelling.used) == 1 else [file.parent for file in labelling.used]
+        places = list(labelling.used) if len(labelling.used) <= 2 else [file.parent for file in labelling.used]
         notes += [f"{title} are from {some([str(place) for place in places], 3)}."] * bool(places)
     if unscored := [recording.id for recording in corpus.recordings if recording.reference is None]:
         nobody = len(unscored) == len(corpus.recordings)

@@ -11,23 +11,17 @@ from diarcore.labels.index import spellings
 from diarcore.labels.lines import read_lines
 
 
-def named_splits(readers: Sequence[CorpusReader]) -> dict[str, tuple[str, ...]]:
-    return {name: ids for reader in readers for name, ids in reader.named_splits.items()}
-
-
 def choose(
     entries: Sequence[Entry], split: str, readers: Sequence[CorpusReader], parts: Callable[[Entry], set[str]]
 ) -> tuple[list[Entry], list[str]]:
     """The entries in `split`, in the corpus's order, and what to tell of those that it lacks."""
-    named, word = named_splits(readers), split.casefold()
+    named, word = {name: ids for reader in readers for name, ids in reader.named_splits.items()}, split.casefold()
     if Path(split).is_file():
         wanted: Sequence[str] = [" ".join(line.fields) for line in read_lines(Path(split))]
+    elif split in named or word in named:
+        wanted = named.get(split) or named.get(word, ())
     elif own := [entry for entry in entries if word in map(str.casefold, parts(entry))]:
-        if word not in named:
-            return own, []
-        wanted = named[word]
-    elif word in named:
-        wanted = named[word]
+        return own, []
     else:
         known = {*named, *(part for entry in entries for part in parts(entry))}
         raise UsageError(f"No split or file is called '{split}'. {suggest(split, known)}")

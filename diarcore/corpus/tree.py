@@ -1,7 +1,8 @@
 """The folders and label files under a path, without what diar itself wrote there."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,15 +44,19 @@ class Tree:
         return [file for files in self.files.values() for file in labels_among(files, suffix)]
 
 
-def labels_among(files: Iterable[Path], suffix: str) -> list[Path]:
-    return [file for file in files if file.suffix.lower() == suffix and not is_result(file)]
+def labels_among(files: Sequence[Path], suffix: str) -> list[Path]:
+    return list(not_results([file for file in files if file.suffix.lower() == suffix]))
 
 
-def is_result(file: Path) -> bool:
-    """Whether diar wrote it, and nobody has edited it since."""
-    try:
-        written = (file.parent / LEDGER).read_bytes()
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest().encode() in written
-    except OSError:
-        return False
+def not_results(files: Sequence[Path]) -> Iterator[Path]:
+    """Of one folder's files, those that diar did not write, or that were edited since."""
+    written = b""
+    with suppress(OSError):
+        written = (files[0].parent / LEDGER).read_bytes() if files else b""
+    return (file for file in files if not (written and _is_in(written, file)))
+
+
+def _is_in(ledger: bytes, file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest().encode() in ledger
+    return False

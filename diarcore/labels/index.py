@@ -84,7 +84,8 @@ class LabelIndex(Generic[T]):
                     self._mentions.setdefault(name, []).append(Mention(file, id, names.index(name)))
 
     def mentions(self, name: str) -> list[Mention]:
-        return [*self._mentions.get(name, ()), *self._mentions.get(name.casefold(), ())]
+        folded = [m._replace(looseness=m.looseness + 1) for m in self._mentions.get(name.casefold(), ())]
+        return [*self._mentions.get(name, ()), *folded]
 
     def read(self, file: Path) -> Mapping[str, T]:
         if file not in self._parsed:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from diarcore.builtin.corpora.listed import ManifestReader, from_recipe_folder, listed, refusal
 from diarcore.corpus.model import Entry, Manifest
+from diarcore.errors import InputError
 from diarcore.labels import Labels
 from diarcore.labels.lines import Line, read_lines
 from diarcore.timeline import Turn
@@ -25,17 +26,21 @@ class Kaldi(ManifestReader):
             [file for name in names if (file := scp.with_name(name)).is_file()]
             for names in (RTTM_NAMES, ["uem"], ["segments", "utt2spk"])
         )
-        references = _references(*segments) if len(segments) == 2 and not rttms else {}
+        notes: tuple[str, ...] = ()
+        try:
+            references = _references(*segments) if len(segments) == 2 and not rttms else {}
+        except InputError as error:  # the audio can still be diarized, and scored against --reference
+            references, notes = {}, (f"Passed over {error}",)
         entries = []
         for name, line in _by_key(scp).items():
             if len(line.fields) < 2:
                 raise line.error("expected an id and a path, as in 'meeting audio/meeting.wav'.")
             text, where = line.text.strip().removeprefix(name).strip(), f"{scp}, line {line.number}"
-            error = refusal(where, name, text)
-            recording = listed(name, [] if error else [from_recipe_folder(text, scp)], references.get(name))
-            entries.append(Entry(recording, self.name, where=where, error=error))
-        notes = [f"References are from {segments[0]} and utt2spk."] if references else []
-        return Manifest(tuple(entries), (scp, *segments), tuple(rttms[:1]), tuple(uems), tuple(notes))
+            refused = refusal(where, name, text)
+            recording = listed(name, [] if refused else [from_recipe_folder(text, scp)], references.get(name))
+            entries.append(Entry(recording, self.name, where=where, error=refused))
+        turns_from = tuple(segments) if references else ()
+        return Manifest(tuple(entries), (scp, *segments), turns_from, tuple(rttms[:1]), tuple(uems), notes)
 
 
 def _by_key(path: Path) -> dict[str, Line]:

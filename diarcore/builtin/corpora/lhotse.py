@@ -76,7 +76,7 @@ class Lhotse(ManifestReader):
         if not files:
             return None
         entries: dict[str, Entry] = {}
-        read, notes = list(files), []
+        read, turns_from = list(files), []
         for file in files:
             items = list(_items(file))
             if items and isinstance(items[0][1], dict) and {"supervisions", "tracks"} & items[0][1].keys():
@@ -93,9 +93,8 @@ class Lhotse(ManifestReader):
                     )
                 entries[entry.recording.name] = replace(entry, splits=(part,) if part else ())
             read.append(labels)
-            notes += [str(labels)] * any(entry.recording.reference for entry in found)
-        note = f"References are the supervisions in {some(notes, 3)}."
-        return Manifest(tuple(entries.values()), tuple(read), notes=(note,) * bool(notes))
+            turns_from += [labels] * any(entry.recording.reference for entry in found)
+        return Manifest(tuple(entries.values()), tuple(read), tuple(turns_from))
 
 
 def _of_kind(folder: Path, kind: str) -> list[Path]:

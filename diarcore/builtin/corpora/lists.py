@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import yaml
 
@@ -28,7 +29,8 @@ class Row(NamedTuple):
     cells: list[tuple[str, str]]  # the column as it was written, and the value
 
     def values(self, column: str) -> list[str]:
-        return [value.strip() for key, value in self.cells if _column(key) == column and value.strip()]
+        texts = [value.strip() for key, value in self.cells if _column(key) == column and value.strip()]
+        return [normalize("NFC", text) for text in texts] if column == "id" else texts
 
 
 class PlainList(ManifestReader):
@@ -43,7 +45,7 @@ class PlainList(ManifestReader):
         rows = list(read(path))
         groups: dict[str | int, list[Row]] = {}
         for n, row in enumerate(rows):
-            groups.setdefault(next(iter(row.values("id")), n), []).append(row)
+            groups.setdefault(ids[0].casefold() if (ids := row.values("id")) else n, []).append(row)
         unknown = [key.strip() for row in rows for key, value in row.cells if value.strip() and not _column(key)]
         notes = (f"These columns of {path} are not used: {some(unknown)}.",) * bool(unknown)
         return Manifest(tuple(_entry(group, path.parent) for group in groups.values()), (path,), notes=notes)
