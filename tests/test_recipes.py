@@ -152,8 +152,8 @@ def test_other_mistakes_are_explained(load, text, settings, message):
 def test_a_bare_setting_goes_to_the_last_of_a_chain(load):
     chain = EXTENDS + "pairs: [{use: xcorr_pairs, count: 9}, xcorr_pairs]"
     assert [selector.count for selector in load(chain, "pairs.count=3").pairs] == [9, 3]
-    with pytest.raises(RecipeError, match=r"Did you mean pairs\.xcorr_pairs\.count\?"):
-        load(EXTENDS + "pairs: [xcorr_pairs, baseline]", "pairs.count=3")
+    with pytest.raises(RecipeError, match=r"Did you mean align\.usable_channels\.dead_db\?"):
+        load(EXTENDS, "align.dead_db=40")
 
 
 def test_an_override_lies_over_the_recipe_and_under_the_settings(load, tmp_path):
