@@ -17,8 +17,9 @@ def diar_feature_extractors() -> list[type]:
     from .directions import ArraySpectra
     from .mix import Levels
     from .places import FindPlaces
+    from .seats import Seats
 
-    return [ArraySpectra, FindPlaces, Levels]
+    return [ArraySpectra, FindPlaces, Levels, Seats]
 
 
 @hookimpl

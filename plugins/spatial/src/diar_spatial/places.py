@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from diarcore.components import FeatureExtractor
+from diarcore.components import FeatureExtractor, Options
 from diarcore.local import LocalSpeakers
 from diarcore.run import Run
 from diarcore.timeline import Frames, stretches
@@ -48,13 +48,7 @@ class Places:
         return pieces
 
 
-class FindPlaces(FeatureExtractor):
-    """Cuts speech into pieces, and groups them by the delays and levels with which the microphones hear them."""
-
-    name = "places"
-    gives = Places
-    min_channels = 2
-
+class Grouping(Options):
     piece_s: float = Field(1.5, ge=0.1, le=10)
     """The longest piece."""
     min_cosine: float = Field(0.6, gt=0, lt=1)
@@ -62,12 +56,7 @@ class FindPlaces(FeatureExtractor):
     spot_cosine: float = Field(0.8, gt=0, lt=1)
     """And this alike, one spot. A person has a spatial model for each of their spots."""
 
-    def needs(self) -> tuple[str, ...]:
-        return ("directions", "local_speakers")
-
-    def __call__(self, run: Run) -> Places:
-        directions: Directions = run.feature("directions")
-        pieces, alone = cut(run.feature("local_speakers"), directions.n_frames, self.piece_s)
+    def places(self, pieces: list[range], alone: NDArray[np.bool_], directions: Directions, run: Run) -> Places:
         starts, stops = np.array([(piece.start, piece.stop) for piece in pieces], np.intp).reshape(-1, 2).T
         if not pieces:
             return Places(starts, stops, starts, starts, np.empty((0, 0), np.float32), alone)
@@ -82,6 +71,21 @@ class FindPlaces(FeatureExtractor):
         return Places(starts, stops, places, spots, centres @ centres.T, tracks)
 
 
+class FindPlaces(FeatureExtractor, Grouping):
+    """Cuts speech into pieces, and groups them by the delays and levels with which the microphones hear them."""
+
+    name = "places"
+    gives = Places
+    min_channels = 2
+
+    def needs(self) -> tuple[str, ...]:
+        return ("directions", "local_speakers")
+
+    def __call__(self, run: Run) -> Places:
+        directions: Directions = run.feature("directions")
+        return self.places(*cut(run.feature("local_speakers"), directions.n_frames, self.piece_s), directions, run)
+
+
 def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range], NDArray[np.bool_]]:
     """Stretches in which the same local speakers speak, and whether that is one."""
     n_local = local.active.shape[2]
@@ -89,14 +93,19 @@ def cut(local: LocalSpeakers, n_frames: int, piece_s: float) -> tuple[list[range
     states = Frames(local.nearest(speaking + (np.arange(len(speaking))[:, None] << n_local)), *local.clock)
     state = states.at(centres_s(n_frames)).astype(np.intp)
     count = np.bitwise_count(state % (1 << n_local))
-    longest = int(np.clip(np.count_nonzero(count) // FEWEST_PIECES, 2, max(piece_s / HOP_S, 2)))
-    pieces = [
+    pieces = in_pieces(state * (count > 0), piece_s)
+    return pieces, count[[piece.start for piece in pieces]] == 1
+
+
+def in_pieces(state: NDArray[np.intp], piece_s: float) -> list[range]:
+    """The stretches of each state but 0, in pieces of at most `piece_s`."""
+    longest = int(np.clip(np.count_nonzero(state) // FEWEST_PIECES, 2, max(piece_s / HOP_S, 2)))
+    return [
         range(part[0], part[-1] + 1)
         for start, stop in stretches(state)
-        if count[start] and stop - start >= min(SHORTEST_ALONE, longest)
+        if state[start] and stop - start >= min(SHORTEST_ALONE, longest)
         for part in np.array_split(np.arange(start, stop), -(-(stop - start) // longest))
     ]
-    return pieces, count[[piece.start for piece in pieces]] == 1
 
 
 def group(vectors: Floats, weights: NDArray[np.float64], enough: float, least: float) -> NDArray[np.intp]:

@@ -65,10 +65,13 @@ class Sitting:
 
 
 def sittings(run: Run) -> Iterator[Sitting]:
+    return (Sitting.of(run, part) for part in steady_parts(run.feature("directions")))
+
+
+def steady_parts(directions: Directions) -> Iterator[Directions]:
     """Those that are long enough, and have two microphones or more."""
-    directions: Directions = run.feature("directions")
     changes = np.diff(directions.recording, axis=0, prepend=directions.recording[:1]).any(axis=1)
     for start, stop in stretches(np.cumsum(changes)):
         channels = np.flatnonzero(directions.recording[start])
         if len(channels) > 1 and stop - start >= min(SHORTEST_S / HOP_S, directions.n_frames / 2):
-            yield Sitting.of(run, directions.part(range(start, stop), channels))
+            yield directions.part(range(start, stop), channels)
