@@ -39,6 +39,8 @@ class Agglomerative(Clusterer):
     """Says which two clusters to merge, and when to stop."""
     segmenter: Segmenter = by_name("viterbi")
     """Gives the frames to the clusters."""
+    last_pass: Segmenter | None = None
+    """Segments once more when merging has ended. Short turns would mislead the training, but not this."""
 
     def needs(self) -> tuple[str, ...]:
         return ("energy",)
@@ -61,6 +63,8 @@ class Agglomerative(Clusterer):
             table.merge(a, b)
             parts.resegment(self.segmenter, self.rounds, min_speakers)
             run.progress(1 - (len(parts.clusters) - 1) / count)
+        if self.last_pass:
+            parts.resegment(self.last_pass, 1, len(parts.clusters))
         return parts.diarization()
 
     def initial_count(self, speech_s: float, min_speakers: int) -> int:
