@@ -19,12 +19,13 @@ def diar_aligners() -> list[type]:
 
 @hookimpl
 def diar_pair_selectors() -> list[type]:
+    from .distinct import DistinctPairs
     from .histograms import DynamicMargin, ExtremeRegions, MostCommon
     from .kmeans import KMeansMargin, KMeansSilhouette
     from .selectors import Baseline, Pca, Threshold, XCorrChannels, XCorrPairs
 
     by_xcorr: list[type] = [Baseline, Pca, Threshold, XCorrChannels, XCorrPairs]
-    return [*by_xcorr, DynamicMargin, ExtremeRegions, KMeansMargin, KMeansSilhouette, MostCommon]
+    return [*by_xcorr, DistinctPairs, DynamicMargin, ExtremeRegions, KMeansMargin, KMeansSilhouette, MostCommon]
 
 
 @hookimpl
