@@ -87,4 +87,4 @@ def diar_recipes() -> Iterable[Path]:
 
 @hookspec
 def diar_commands() -> Iterable[Callable[..., None]]:
-    """Typer functions, each of which becomes `diar <its name>`."""
+    """Typer functions, each of which becomes `diar <its name>`. `train__mine` becomes `diar train mine`."""

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from diarcore.cli.console import err, out
-from diarcore.errors import DiarError
+from diarcore.errors import DiarError, PluginError
 from diarcore.registry import Registry
 
 
@@ -29,7 +29,7 @@ def report(error: DiarError) -> None:
 
 def _name(command: Callable[..., None]) -> str:
     """Raises if typer cannot make a command of the function."""
-    name = command.__name__.strip("_").replace("_", "-")
+    name = command.__name__.strip("_").replace("__", " ", 1).replace("_", "-")
     trial = typer.Typer(add_completion=False)
     trial.command(name)(command)
     typer.main.get_command(trial)
@@ -51,6 +51,20 @@ def _diar(
     """
 
 
+def _add_commands(app: typer.Typer) -> None:
+    """A name of two words, such as `train overlap`, puts its command in a group that any plugin can add to."""
+    commands, groups = registry().commands(_name), {"": app}
+    for name, command in commands.items():
+        group, _, word = name.rpartition(" ")
+        if group in commands:
+            raise PluginError(f"'{group}' is a command, so '{name}' cannot be one. Rename or remove one of them.")
+        if group not in groups:
+            members = ", ".join(other.partition(" ")[2] for other in commands if other.startswith(f"{group} "))
+            groups[group] = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+            app.add_typer(groups[group], name=group, help=f"{group.capitalize()} one of: {members}.")
+        groups[group].command(word, short_help=(inspect.getdoc(command) or "").partition("\n\n")[0])(command)
+
+
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run has its own threads, and idle BLAS threads spin
     gc.set_threshold(100_000)  # imports make many objects and little garbage
@@ -59,8 +73,7 @@ def main() -> None:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_diar)
     try:
-        for name, command in registry().commands(_name).items():
-            app.command(name, short_help=(inspect.getdoc(command) or "").partition("\n\n")[0])(command)
+        _add_commands(app)
         app(prog_name="diar")
     except DiarError as error:
         report(error)
