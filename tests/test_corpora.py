@@ -247,7 +247,9 @@ def test_icsis_channels_are_aligned_to_the_sample(skews):
     corpus = read_corpus("icsi")
     run = Run(corpus.recordings[0], RECIPE)
     assert corpus.name == "icsi"
-    assert [microphone.offset_s * RATE for microphone in run.channels.used] == pytest.approx(skews, abs=1)
+    with_clocks = Run(corpus.recordings[0], diarcore.load_recipe(RECIPE, ["align=[start_offsets, clocks]"]))
+    for channels in (run.channels, with_clocks.channels):
+        assert [microphone.offset_s * RATE for microphone in channels.used] == pytest.approx(skews, abs=1)
     assert diarcore.score(run.recording.reference, finish(run).turns, collar_s=0.25).der < 2
     delays_s = run.feature("delays").at(np.array([4.0, 12.0]))
     assert np.abs(delays_s.sum(axis=0)).max() * RATE < 3 < np.abs(delays_s).min() * RATE

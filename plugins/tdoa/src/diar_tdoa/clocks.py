@@ -79,7 +79,7 @@ class Clocks(Aligner):
             rough = match(anchor.contour, other.contour, self.min_correlation) if anchor.group != other.group else None
             if rough is None or len(rough.common) * HOP < 8 * SPAN:
                 continue
-            if found := link(anchor.tracks[0], other.tracks[0], rough):
+            if found := link(anchor.tracks[0], other.tracks[0], rough, skewed=run.recording.skewed):
                 _join(recorders, anchor, other, found)
                 copies |= _copies(channels, anchor, other, rough, found)
             elif (line := rough_line(rough)).slope:
