@@ -64,3 +64,14 @@ def test_other_json_is_refused(tmp_path, text, message):
     (tmp_path / "r.json").write_text(text)
     with pytest.raises(InputError, match=message):
         Result.load(tmp_path / "r.json")
+
+
+def test_what_is_remembered_lasts_as_long_as_its_files_and_survives_a_torn_line(tmp_path):
+    out = OutputFolder(tmp_path)
+    out.write({"a": "1"})
+    with (tmp_path / ".diar-written").open("a") as ledger:
+        ledger.write('other {"files')
+    out.remember("key", ["a"], {"n": 1})
+    assert (OutputFolder(tmp_path).recall("key"), out.recall("other")) == ({"n": 1}, None)
+    out.write({"a": "2"})
+    assert out.recall("key") is None
