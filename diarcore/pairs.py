@@ -11,7 +11,7 @@ class Pairs:
     """A pair's delay is how much later its second channel hears a sound than its first."""
 
     channels: NDArray[np.intp]  # (n_pairs, 2), indices into the run's channels
-    xcorr: NDArray[np.float64]  # (n_pairs,), the mean GCC-PHAT peak
+    xcorr: NDArray[np.float64]  # (n_pairs,), the mean GCC peak
     projection: NDArray[np.float64] | None = None  # (n_pairs, n_dims), applied to the delays if given
     n_components: int | None = None  # if given, the delays are then reduced to this many principal components
 
@@ -38,7 +38,7 @@ class Pairs:
         return replace(held, channels=np.stack([np.full_like(others, reference), others], axis=1), projection=None)
 
     def columns(self, delays_s: NDArray[np.float32], of: "Pairs") -> NDArray[np.float32]:
-        """These pairs' delays, out of those (n_frames, len(of)) of more pairs. A reversed pair's change sign."""
+        """These pairs' delays, out of those (n_frames, len(of)) of more pairs. A reversed pair has its sign changed."""
         places = {(b, a): (n, -1) for n, (a, b) in enumerate(of.channels.tolist())}
         places |= {(a, b): (n, 1) for n, (a, b) in enumerate(of.channels.tolist())}
         columns, signs = np.array([places[a, b] for a, b in self.channels.tolist()], np.intp).reshape(-1, 2).T

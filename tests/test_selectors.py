@@ -18,6 +18,7 @@ from diarcore.pairs import Pairs
 from diarcore.pipeline import finish
 from diarcore.run import Listener
 from synthetic import RATE, babble, conversation, delayed, meeting, noise, open_array
+from test_docs import example
 
 RAW = {"align": [], "filter": []}
 PUBLISHED = {  # selectors, size, delay weight
@@ -156,6 +157,14 @@ def test_coarse_delays_follow_the_seats_in_any_batches_and_either_order_of_a_pai
     monkeypatch.setattr(features, "BATCH", 1)
     monkeypatch.setenv("DIAR_CACHE", "off")
     np.testing.assert_allclose(open_array(audio, settings).feature("coarse_delays").values, coarse.values, atol=1e-7)
+
+
+def test_the_manuals_selector_reads_the_coarse_delays():
+    plugin = example("selectors.md")
+    plugin.DIAR_API, plugin.diar_pair_selectors = 1, diarcore.hookimpl(lambda: [plugin.Restless])
+    audio, settings = room([1, 2], [-3, 3], seconds=4), RAW | {"pairs": {"use": "restless", "count": 1}}
+    run = open_array(audio, settings, registry=diarcore.Registry({"restless": plugin}))
+    assert run.pairs.channels.tolist() == [[0, 2]]
 
 
 def test_another_count_or_selector_finds_the_coarse_delays_in_the_cache():
