@@ -73,7 +73,7 @@ def best_path(delays: Floats, scores: Floats, states: NDArray[np.intp], cost: fl
                 moves[r, s] += (states[s, p] * n_peaks + states[r, p]) * n_peaks ** (2 * p)
     penalty = np.float32(cost)
     for t in range(n_frames):
-        roots[0], filled = 0, 1
+        roots[0], filled = 0, 1  # each pair adds a digit in place, its 0 last since that overwrites the sums so far
         for p in range(n_pairs if t else 0):
             for now in range(n_peaks - 1, -1, -1):
                 for before in range(n_peaks - 1, -1, -1):
