@@ -108,7 +108,9 @@ def test_beamform_writes_one_channel_of_the_inputs_length(diar, room, tmp_path):
 
 def test_delays_are_written_with_their_units(diar, room, tmp_path):
     diar("delays", room)
-    diar("delays", room, "--format", "npz")
+    diar("delays", "--corpus", ".", "--format", "npz")
+    diar("delays", room, "--out", "pairs.PNG")
+    assert (tmp_path / "pairs.PNG").read_bytes().startswith(b"\x89PNG")
     with (tmp_path / "diar-out" / "room.delays.csv").open() as file:
         row = list(csv.DictReader(file))[400]
     assert float(row["time_s"]) == 4.005
@@ -127,8 +129,14 @@ def test_list_shows_components_options_and_recipes(diar):
     assert "Did you mean 'wiener'?" in diar("list", "weiner", status=2).stderr
 
 
+def test_a_plain_run_imports_nothing_for_studies_or_clusters(diar, room):
+    imported = diar("recipe", "rt09_xcorrpairs", room, PYTHONPROFILEIMPORTTIME="1").stderr
+    unused = "matplotlib", "distributed", "diarcore.study", "diarcore.workers.child"
+    assert [name for name in ("diarcore.workers", *unused) if f" {name}\n" in imported] == ["diarcore.workers"]
+
+
 def test_help_names_every_command_without_importing_the_numerics(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "diarcore", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
-    assert all(name in done.stdout for name in ("recipe", "list", "score", "beamform", "delays"))
+    assert all(name in done.stdout for name in ("recipe", "list", "score", "sweep", "compare", "beamform", "delays"))
     assert not any(f" {heavy}\n" in done.stderr for heavy in ("numpy", "numba", "pydantic", "scipy"))

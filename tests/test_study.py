@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from functools import partial
+from string import Template
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from diarcore.study import compare, plots, report, sweep
 from diarcore.study.grid import read_axes
 from diarcore.study.plan import make_plan
 from diarcore.tables import Table
+from test_docs import DOCS, example
 
 
 @pytest.fixture
@@ -174,3 +177,21 @@ def test_names_stay_text_in_every_form():
     table = Table("t", [["name", "x"], ["=1+1", "-2.5"], ["a|b <i>_c_ d_e", "@x"]])
     assert table.csv() == "name,x\n'=1+1,-2.5\na|b <i>_c_ d_e,'@x\n"
     assert table.markdown().endswith(r"| a\|b \<i\>\_c\_ d_e | @x |")
+
+
+def test_the_manuals_python_example():
+    study = example("experiments.md").study
+    assert [system.recipe.streams["tdoa"].weight for system in study.systems] == [0.1, 0.2]
+    assert study.pooled[study.best.name].found_speakers == 3
+
+
+def test_the_manuals_commands_for_the_thesis_name_real_recipes_and_settings():
+    page, registry = (DOCS / "experiments.md").read_text("utf-8"), Registry()
+    variables = dict(re.findall(r'^([A-Z]+)="?(.*?)"?$', page, re.MULTILINE))
+    commands = re.findall(r"\| `diar (?:sweep|compare) (.*?)` \|", page)
+    for command in commands:
+        line = Template(command).substitute(variables)
+        axes = read_axes(re.findall(r"--vary (\S+)", line))
+        ends = {axis.key: f"{axis.values[0]},{axis.values[-1]}" for axis in axes}
+        assert len(make_plan(line.partition(" --")[0].split(), vary=ends, registry=registry).systems) > 1
+    assert len(commands) >= 20

@@ -24,7 +24,6 @@ def diarize_all(
     rules = recipe.score.model_dump()
     scores: dict[str, Score] = {}
     unprinted, ended = deque(batch.recordings), dict[str, Outcome]()
-    some_labelled = any(recording.reference is not None for recording in batch.recordings)
 
     def show(recording: Recording, done: Diarized) -> None:
         id = recording.id
@@ -32,8 +31,8 @@ def diarize_all(
             scores[id] = score(recording.reference, done.turns, uem=recording.uem, **rules)
             if uem and recording.uem is None:
                 console.err.print(f"{id}: not in {uem}, so scored from its first to its last reference turn.")
-        elif some_labelled:
-            console.err.print(f"{id}: {f'not in {reference}' if reference else 'no reference'}, so not scored.")
+        elif reference:
+            console.err.print(f"{id}: not in {reference}, so not scored.")
         _print_speakers(id, done, [batch.out.path / name for name in results.names(recording)])
 
     def receive(outcome: Outcome) -> None:

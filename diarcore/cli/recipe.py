@@ -51,6 +51,8 @@ def recipe(
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     chosen = given or sample_corpus(checked, reference, uem, registry())
     batch = Batch(chosen, out, also_read=[find_recipe(name, registry())])
+    if not inputs:
+        reference = uem = None  # a corpus has said which labels it lacks
     diarize_all(checked, batch, workers, reference=reference, uem=uem, redo=redo)
     batch.close()
     if not given:

@@ -1,19 +1,17 @@
-"""The thesis's kinds of plot, as PNG files. They look the same whatever the user's matplotlib settings."""
+"""The thesis's kinds of plot."""
 
-import io
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib.style
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from numpy.typing import NDArray
 
+from diarcore import plotting
 from diarcore.labels.lines import NUMBER
 from diarcore.scoring import Score
 from diarcore.study.result import Study
@@ -21,18 +19,10 @@ from diarcore.study.result import Study
 MOST_LINES = 20  # the best are drawn; the map has all
 MOST_MEETINGS = 40  # the baseline's worst are drawn
 MOST_LABELS = 60  # along one side of the map
-_MORE_SCRIPTS = "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "WenQuanYi Zen Hei"
 
 
 def png(draw: Callable[[Study, Axes], None], study: Study) -> bytes:
-    fonts = ["DejaVu Sans", *sorted({font.name for font in fontManager.ttflist} & set(_MORE_SCRIPTS))]
-    style = {"text.parse_math": False, "font.family": fonts, "axes.spines.top": False, "axes.spines.right": False}
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, file = Figure(figsize=(7, 4.5)), io.BytesIO()
-        draw(study, figure.subplots())
-        figure.savefig(file, format="png", dpi=130, bbox_inches="tight", metadata={"Software": None})
-    return file.getvalue()
+    return plotting.png(lambda figure: draw(study, figure.subplots()))
 
 
 def draw_bars(study: Study, axes: Axes) -> None:

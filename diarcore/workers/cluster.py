@@ -65,9 +65,9 @@ def _connected(address: str) -> Iterator[Any]:
         raise UsageError(
             "--scheduler needs Dask, here and on every worker: pip install distributed. --jobs works without it."
         ) from error
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)  # it would print tracebacks for what is reported here
+    levels = {log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)  # they would print tracebacks for what is reported here
     try:
         try:
             client = Client(address, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -79,7 +79,8 @@ def _connected(address: str) -> Iterator[Any]:
         with client:
             yield client
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _portable(task: Task) -> Task:

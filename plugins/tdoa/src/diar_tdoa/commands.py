@@ -21,6 +21,7 @@ Out = Annotated[Path, typer.Option("--out", metavar="PATH", help="A folder; or, 
 class Format(StrEnum):
     csv = "csv"
     npz = "npz"
+    png = "png"
 
 
 def beamform(
@@ -48,11 +49,14 @@ def delays(
     split: options.Split = None,
     threads: options.Threads = None,
 ) -> None:
-    """Write the selected pairs' raw and smoothed delays as <id>.delays.csv."""
+    """Write the selected pairs' raw and smoothed delays as <id>.delays.csv, or plot them."""
     from .export import write_csv, write_npz
 
-    format = format or (Format.npz if out.suffix.lower() == ".npz" else Format.csv)
-    write = write_npz if format is Format.npz else write_csv
+    format = format or Format.__members__.get(out.suffix[1:].lower(), Format.csv)
+    if format is Format.png:
+        from .picture import write_png as write
+    else:
+        write = write_npz if format is Format.npz else write_csv
     _export(write, f".delays.{format}", inputs or [], out, recipe, settings or [], corpus, split, threads)
 
 
