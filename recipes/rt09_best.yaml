@@ -6,5 +6,5 @@ detect: [{use: hybrid_vad, bridge_s: 0.8}, overlap]
 streams:
   tdoa: {weight: 0.2}
 cluster:
-  last_pass: {use: viterbi, min_duration_s: 0.8, transition_weight: 0.1}
+  last_pass: {use: viterbi, min_duration_s: 0.8, transition_weight: 0.0001, across_pauses: false}
 refine: [second_speaker]

@@ -21,8 +21,13 @@ class Viterbi(Segmenter):
     """The least speech between two changes of speaker."""
     transition_weight: Literal["1/M"] | PositiveFloat = "1/M"
     """Tr: a number, or 1/M for one over the number of clusters."""
+    across_pauses: bool = True
+    """If false, each stretch of speech is segmented alone, so that a word between two pauses can be anyone's."""
 
     def __call__(self, scores: Scores) -> NDArray[np.intp]:
         n_clusters = scores.log_likelihoods.shape[1]
         weight = 1 / n_clusters if self.transition_weight == "1/M" else self.transition_weight
-        return min_duration_path(scores.log_likelihoods, round(self.min_duration_s / scores.hop_s), math.log(weight))
+        pauses = [] if self.across_pauses else np.flatnonzero(np.diff(scores.times_s) > 1.5 * scores.hop_s) + 1
+        frames = round(self.min_duration_s / scores.hop_s)
+        parts = np.split(scores.log_likelihoods, pauses)
+        return np.concatenate([min_duration_path(part, frames, math.log(weight)) for part in parts])
