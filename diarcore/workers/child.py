@@ -72,7 +72,8 @@ class Child:
     def _started(self) -> "subprocess.Popen[bytes] | None":
         with self._lock:
             if self._process is None and not self._stopped:
-                environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+                path = os.pathsep.join(map(str, sys.path))  # the parent's, and with -P nothing more
+                environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": path}
                 command = [sys.executable, "-P", "-c", _PROGRAM]
                 self._process = subprocess.Popen(
                     command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
