@@ -18,6 +18,7 @@ DIAR = str(Path(sys.executable).with_name("diar"))
 TIMES = ("SCORED SPEAKER TIME", "MISSED SPEAKER TIME", "FALARM SPEAKER TIME", "SPEAKER ERROR TIME")
 TIMES += ("SCORED SPEECH", "MISSED SPEECH", "FALARM SPEECH")
 missed_targets = []
+os.environ["DIAR_CACHE"] = "off"
 
 
 def target(what, value, most):
@@ -55,15 +56,19 @@ def meetings(options, seed, scenes, minutes=10):
 
 
 def timed(*command, repeats=1):
-    """The medians of CPU seconds (user and system, with children), wall seconds and peak MB."""
+    """The medians of CPU seconds (user and system, with children), wall seconds and peak MB, from an empty cache."""
+    if command[0] == DIAR and command[1] in ("run", "recipe", "sweep", "compare"):
+        command += ("--redo",)
     measures = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        with tempfile.TemporaryDirectory() as cache:
+            quiet, start = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}, time.perf_counter()
+            process = subprocess.Popen(list(map(str, command)), env=os.environ | {"DIAR_CACHE": cache}, **quiet)
+            _, status, usage = os.wait4(process.pid, 0)
+            wall_s = time.perf_counter() - start
         if status:
             raise SystemExit(f"failed: {command}")
-        measures.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6))
+        measures.append((usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss * 1024 / 1e6))
     return tuple(map(statistics.median, zip(*measures, strict=True)))
 
 

@@ -22,8 +22,6 @@ STILL_SCENES = ("array8", "table7", "twin16", "pair2", "measured8")
 SEEDS = range(101, 113)  # defaults were chosen on seeds under 100
 SYSTEMS = {
     "rt09_xcorrpairs": [MAIN],
-    "rt09_baseline": ["rt09_baseline"],
-    "rt09_transition": ["rt09_transition"],
     "rt09_xcorrpairs, reference speech": [MAIN, "--set", "detect=reference_speech"],
     "rt09_xcorrpairs, no outlier Gaussian": [MAIN, "--set", "streams.tdoa.outliers=0"],
 }

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from diarcore.api import diarize as diarize
     from diarcore.api import open_run as open_run
     from diarcore.cache import Cache as Cache
+    from diarcore.corpus import read_corpus as read_corpus
     from diarcore.errors import DiarError as DiarError
     from diarcore.hookspecs import hookimpl as hookimpl
     from diarcore.labels import read_rttm as read_rttm
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from diarcore.result import Result as Result
     from diarcore.sample import SAMPLE as SAMPLE
     from diarcore.scoring import score as score
+    from diarcore.study import compare as compare
+    from diarcore.study import sweep as sweep
     from diarcore.timeline import Turn as Turn
 
 _HOMES = {
@@ -33,14 +36,17 @@ _HOMES = {
     "SAMPLE": "sample",
     "Turn": "timeline",
     "beamform": "api",
+    "compare": "study",
     "delays": "api",
     "diarize": "api",
     "hookimpl": "hookspecs",
     "load_recipe": "recipe",
     "open_run": "api",
+    "read_corpus": "corpus",
     "read_rttm": "labels",
     "read_uem": "labels",
     "score": "scoring",
+    "sweep": "study",
 }
 
 

@@ -36,9 +36,10 @@ class Listener:
     def note(self, text: str) -> None: ...
 
 
-def default_threads() -> int:
-    """The cores that this process may use; past eight, more threads cost memory and gain little."""
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+def default_threads(jobs: int = 1) -> int:
+    """A job's share of the cores that this process may use; past eight, more threads cost memory and gain little."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(min(cores // jobs, 8), 1)
 
 
 class Steps:

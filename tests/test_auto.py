@@ -164,7 +164,7 @@ def test_the_level_does_not_matter(gain):
     assert found(TURNS, lite(spoken(TURNS) * np.float32(gain))) == (3, pytest.approx(0, abs=4))
 
 
-def test_the_same_bytes_on_any_number_of_threads():
+def test_the_same_bytes_on_any_number_of_threads(no_cache):
     one, three = (diarcore.diarize(diarcore.SAMPLE, "auto_lite", threads=n).to_json() for n in (1, 3))
     assert one == three
 

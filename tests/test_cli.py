@@ -30,7 +30,7 @@ def test_with_no_input_the_sample_is_diarized_scored_and_called_synthetic(diar, 
     assert sum(path.stat().st_size for path in diarcore.SAMPLE.iterdir()) <= 3_000_000
 
 
-def test_the_saved_recipe_gives_the_same_bytes_and_so_does_python(diar, room, tmp_path):
+def test_the_saved_recipe_gives_the_same_bytes_and_so_does_python(diar, room, tmp_path, no_cache):
     diar("recipe", "rt09_xcorrpairs", room, "--set", "pairs.count=2", "--speakers", 3, "--out", "a")
     diar("recipe", "a/recipe.yaml", room, "--out", "b", "--threads", 1)
     diar("recipe", "b/recipe.yaml", room, "--out", "b")

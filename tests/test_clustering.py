@@ -87,7 +87,7 @@ def test_silence_gives_no_turns_and_a_note():
     assert (result.turns, result.to_rttm(), result.notes[-1]) == ((), "", "No speech was found.")
 
 
-def test_the_sample_meeting_is_right_and_the_same_on_any_number_of_threads():
+def test_the_sample_meeting_is_right_and_the_same_on_any_number_of_threads(no_cache):
     one, three = (thesis(diarcore.SAMPLE, threads=n) for n in (1, 3))
     assert one.to_json() == three.to_json()
     assert len(one.speakers) == 3

@@ -49,6 +49,8 @@ def recipe(
     if given and given.name:
         checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
+    if inputs or corpus or split or reference or uem:  # the saved recipe must not name data that it was not run on
+        checked = checked.model_copy(update={"corpus": None})
     chosen = given or sample_corpus(checked, reference, uem, registry())
     batch = Batch(chosen, out, also_read=[find_recipe(name, registry())])
     if not inputs:

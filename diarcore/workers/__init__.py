@@ -1,6 +1,5 @@
 """Apply a function of a run to many recordings: in this process, in several, or on a Dask cluster."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -66,13 +65,9 @@ class Workers:
             from diarcore.workers.local import run_in_processes
 
             jobs = min(self.jobs, runs)
-            threads = self.threads or max(1, min(_cores() // jobs, default_threads()))
+            threads = self.threads or default_threads(jobs)
             run_in_processes([replace(task, threads=threads) for task in shared_out(tasks, jobs)], jobs, vet)
         else:
             for task in tasks:
                 for outcome in perform(task, monitor.listener(task.recording)):
                     vet(outcome)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from functools import partial
 
-from matplotlib.axes import Axes
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
 from scipy.special import logit
 
 from diarcore.plotting import png
@@ -19,7 +21,7 @@ COUNTS = 5, 4, 3  # of statistics, in the tables of classifiers
 MOST_RANKED = 20
 THRESHOLDS = 0.5, 0.3, 0.15
 MEASURES = "single P", "single R", "overlap P", "overlap R", "merit"
-SCATTERS, SCATTER_MOMENTS = 4, 4000
+SCATTER_MOMENTS = 4000
 
 
 def report(examples: Examples, test: Examples | None, n_folds: int) -> tuple[dict[str, Table], dict[str, bytes]]:
@@ -40,11 +42,9 @@ def report(examples: Examples, test: Examples | None, n_folds: int) -> tuple[dic
             [("statistics", *MEASURES), *((str(n), *_measures(counts)) for n, counts in sweep.items())],
         ),
     }
-    sample, (best, *others) = speech.balanced().at_most(SCATTER_MOMENTS), speech.ranking()
-    plots = {"counts": png(partial(_draw_sweep, sweep))}
-    for rank, other in enumerate(others[:SCATTERS], 2):
-        plots[f"scatter{rank}"] = png(partial(_draw_scatter, sample, best, other))
-    return tables, plots
+    sample = speech.balanced().at_most(SCATTER_MOMENTS)
+    drawings = {"counts": partial(_draw_sweep, sweep), "scatter": partial(_draw_scatter, sample, speech.ranking())}
+    return tables, {name: png(draw) for name, draw in drawings.items()}
 
 
 def model_table(model: Model, examples: Examples, crossed: Doubles, test: Examples | None) -> Table:
@@ -82,16 +82,19 @@ def _measures(counts: Counts) -> list[str]:
     return [f"{x:.3f}" for x in (single.precision, single.recall, counts.precision, counts.recall, counts.merit)]
 
 
-def _draw_sweep(sweep: Mapping[int, Counts], axes: Axes) -> None:
+def _draw_sweep(sweep: Mapping[int, Counts], figure: Figure) -> None:
+    axes = figure.subplots()
     for measure, label in (("merit", "merit"), ("precision", "precision of overlap"), ("recall", "recall of overlap")):
         axes.plot(list(sweep), [getattr(counts, measure) for counts in sweep.values()], marker=".", label=label)
     axes.set(xlabel="statistics", xticks=list(sweep), ylim=(0, 1), title="The Bayes net, at natural priors")
     axes.legend()
 
 
-def _draw_scatter(sample: Examples, x: int, y: int, axes: Axes) -> None:
-    for overlap, label, colour in ((False, "one speaker", "tab:blue"), (True, "overlap", "tab:red")):
-        values = sample[sample.overlap == overlap].values
-        axes.scatter(values[:, x], values[:, y], 6, colour, alpha=0.4, linewidths=0, label=label)
-    axes.set(xlabel=sample.names[x], ylabel=sample.names[y], title="Balanced priors")
-    axes.legend(markerscale=3)
+def _draw_scatter(sample: Examples, ranking: NDArray[np.intp], figure: Figure) -> None:
+    """The best statistic against each of the next four."""
+    figure.set(size_inches=(9, 7), layout="constrained")
+    for place, other in enumerate(ranking[1:5], 1):
+        axes = figure.add_subplot(2, 2, place, xlabel=sample.names[ranking[0]], ylabel=sample.names[other])
+        x, y = sample.values[:, [ranking[0], other]].T
+        axes.scatter(x, y, 5, np.where(sample.overlap, "tab:red", "tab:blue"), alpha=0.4, linewidths=0)
+    figure.suptitle("Overlap (red) and one speaker (blue), at balanced priors")
