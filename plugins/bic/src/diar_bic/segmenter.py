@@ -27,7 +27,7 @@ class Viterbi(Segmenter):
     def __call__(self, scores: Scores) -> NDArray[np.intp]:
         n_clusters = scores.log_likelihoods.shape[1]
         weight = 1 / n_clusters if self.transition_weight == "1/M" else self.transition_weight
-        pauses = [] if self.across_pauses else np.flatnonzero(np.diff(scores.times_s) > 1.5 * scores.hop_s) + 1
+        pauses = np.flatnonzero(np.diff(scores.times_s) > 1.5 * scores.hop_s) + 1
         frames = round(self.min_duration_s / scores.hop_s)
-        parts = np.split(scores.log_likelihoods, pauses)
+        parts = [scores.log_likelihoods] if self.across_pauses else np.split(scores.log_likelihoods, pauses)
         return np.concatenate([min_duration_path(part, frames, math.log(weight)) for part in parts])
