@@ -18,7 +18,7 @@ DIAR = str(Path(sys.executable).with_name("diar"))
 TIMES = ("SCORED SPEAKER TIME", "MISSED SPEAKER TIME", "FALARM SPEAKER TIME", "SPEAKER ERROR TIME")
 TIMES += ("SCORED SPEECH", "MISSED SPEECH", "FALARM SPEECH")
 missed_targets = []
-os.environ["DIAR_CACHE"] = "off"
+os.environ.setdefault("DIAR_CACHE", "off")
 
 
 def target(what, value, most):
