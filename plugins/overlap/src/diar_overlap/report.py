@@ -92,7 +92,7 @@ def _draw_sweep(sweep: Mapping[int, Counts], figure: Figure) -> None:
 
 def _draw_scatter(sample: Examples, ranking: NDArray[np.intp], figure: Figure) -> None:
     """The best statistic against each of the next four."""
-    figure.set(size_inches=(9, 7), layout="constrained")
+    figure.set(size_inches=(9, 7), layout_engine="constrained")
     for place, other in enumerate(ranking[1:5], 1):
         axes = figure.add_subplot(2, 2, place, xlabel=sample.names[ranking[0]], ylabel=sample.names[other])
         x, y = sample.values[:, [ranking[0], other]].T
