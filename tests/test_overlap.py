@@ -52,15 +52,6 @@ def test_people_who_take_turns_have_no_overlap():
     assert overlap(best(spoken(ALONE))).duration_s < 0.5
 
 
-def test_one_person_who_leans_two_ways_gets_no_second_speaker():
-    """The detector may hear two seats at once, but both are hers."""
-    west, east = spoken(ALONE), spoken([Turn(0, 62, "A")], lambda turn: (30, 0, 12, 33))
-    hers = Spans.of(t for t in ALONE if t.speaker == "A").contains(np.arange(west.shape[1]) / RATE)
-    west[:, hers] += east[:, : np.count_nonzero(hers)] * np.sin(np.arange(np.count_nonzero(hers)) / 4000).clip(0)
-    turns = best(west, speakers=3).turns
-    assert sum(turn.duration_s for turn in turns) - Spans.of(turns).duration_s < 0.5
-
-
 class Planted(Detector):
     name = "planted"
     labels = ("overlap",)
@@ -69,12 +60,30 @@ class Planted(Detector):
         return [Region(12.5, 14.5, "overlap", 0.7)]
 
 
-def test_with_one_microphone_the_second_speaker_is_the_nearest_in_time():
+def with_planted_overlap(samples, turns, **settings):
     registry = diarcore.Registry({"planted": SimpleNamespace(diar_detectors=hookimpl(lambda: [Planted]))})
-    turns, settings = conversation("ABCABC"), {"detect": ["hybrid_vad", "planted"]}
-    run = open_array(meeting(turns), settings, recipe="rt09_best", registry=registry)
-    refined = run.chain(run.recipe.refine, Diarization(tuple(turns)))
-    assert refined.turns == (*turns, Turn(12.5, 14.5, "C", pytest.approx(0.7)))
+    run = open_array(samples, {"detect": ["hybrid_vad", "planted"]} | settings, recipe="rt09_best", registry=registry)
+    return run, run.chain(run.recipe.refine, Diarization(tuple(turns))).turns
+
+
+def test_one_person_who_leans_two_ways_gets_no_second_speaker():
+    """Two seats are active where overlap is detected, but both are hers."""
+    turns = [*ALONE[:1], Turn(7.8, 10.8, "B"), Turn(11.2, 15.2, "B"), Turn(15.6, 20.6, "C"), *ALONE[3:]]
+
+    def lags(turn):
+        return (30, 0, 12, 33) if turn in (turns[2], ALONE[4]) else SEATS[SEATING[turn.speaker]]
+
+    samples = spoken([*turns, Turn(12.5, 14.5, "B")], lags)
+    run, refined = with_planted_overlap(samples, turns)
+    seats = run.feature("seats")
+    assert (seats.at(np.arange(12.5, 14.5, 0.03)).mean(axis=0) > 0.15).sum() == 2
+    assert refined == tuple(turns)
+    assert len(with_planted_overlap(samples, turns, **{"refine.min_activity": 0})[1]) > len(turns)
+
+
+def test_with_one_microphone_the_second_speaker_is_the_nearest_in_time():
+    turns = conversation("ABCABC")
+    assert with_planted_overlap(meeting(turns), turns)[1] == (*turns, Turn(12.5, 14.5, "C", pytest.approx(0.7)))
 
 
 def test_the_shipped_model_says_that_it_needs_two_microphones():
@@ -126,3 +135,16 @@ def test_distinct_pairs_takes_as_many_as_the_meeting_needs():
     assert len(chosen(lags, "AAAAAA")) == 1
     assert 2 <= len(chosen(lags)) <= 4
     assert chosen({who: own[:2] for who, own in lags.items()}) == [(0, 1)]
+
+
+@pytest.mark.parametrize("tracks", [2, 3])
+def test_the_chance_delays_between_a_calls_tracks_are_not_clustered(tracks):
+    samples = spoken(
+        TURNS, lambda turn: [0 if n == "ABC".index(turn.speaker) % tracks else None for n in range(tracks)]
+    )
+    run = open_array(samples, recipe="rt09_best")
+    assert run.feature("delays").values.any()
+    assert not run.feature("tdoa").values.any()
+    result = best(samples)
+    assert any("share no sound" in note for note in result.notes)
+    assert len(result.speakers) == len(best(samples, settings={"streams.tdoa.weight": 0}).speakers)

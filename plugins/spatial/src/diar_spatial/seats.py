@@ -46,7 +46,7 @@ class Seats(FeatureExtractor, Grouping):
 
 
 def _sounding(directions: Directions) -> Flags:
-    """The frames with a quarter as many onsets as the busy ones have."""
+    """The frames whose onsets are over a fifth of the way from the quiet ones' to the busy ones'."""
     onsets = np.concatenate([directions.read(part).fresh.mean(axis=1) for part in blocks(directions.n_frames, BLOCK)])
     onsets = ndimage.uniform_filter1d(onsets, SYLLABLE)
     quiet, busy = np.percentile(onsets, [3, 90])

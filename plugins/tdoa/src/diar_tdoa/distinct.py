@@ -1,5 +1,7 @@
 """A pair selector that decides for each meeting how many pairs it takes, and takes none that repeats the others."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
@@ -14,7 +16,7 @@ from .features import Search
 WINDOW_S, HOP_S = 0.5, 0.25
 LATER = 2  # frames to the next window that shares no sound
 MOMENTS = 200
-QUIET_PERCENTILE = 40
+QUIET_PERCENTILE, CLEAR_PERCENTILE = 40, 95
 LEAST_STEP_S, STEP_SHARE = 0.5 / RATE, 0.1  # delays differ if by this, and by this share of the pair's span
 WITNESSES = 0.2  # the share of the pairs that must tell two moments apart, for them to be different seats
 TRUST = 0.8  # that a steady pair which tells two seats apart is enough
@@ -31,12 +33,17 @@ class DistinctPairs(PairSelector, Search):
     """The most pairs that are chosen."""
     max_pairs: PositiveInt = 28
     """How many pairs are considered, those of highest xcorr."""
+    min_height: float = Field(0.05, ge=0, le=1)
+    """If no pair's peak reaches this for a twentieth of the time, delays are chance, and are not clustered."""
 
     def __call__(self, candidates: Pairs, run: Run) -> Pairs:
         candidates = candidates.best(self.max_pairs, by=candidates.xcorr)
-        if len(candidates) == 1:
-            return candidates
         peaks = self.correlator(run.filtered, candidates.channels, WINDOW_S).peaks(HOP_S, 1, run)
+        if np.percentile(peaks.heights[:, :, 0], CLEAR_PERCENTILE, axis=0).max() < self.min_height:
+            run.note(
+                "The microphones share no sound, so their delays are not used. For a call, `diar run` does better."
+            )
+            return replace(candidates.best(1, by=candidates.xcorr), projection=np.zeros((1, 1)))
         return candidates.select(cover(tells_apart(peaks), self.min_gain, self.count))
 
 
