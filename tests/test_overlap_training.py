@@ -1,6 +1,7 @@
 """The statistics, the classifiers, the model's file, and `diar train overlap`."""
 
 import json
+import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from diarcore._bundled.diar_overlap.classifiers import CLASSIFIERS
 from diarcore._bundled.diar_overlap.examples import Examples
 from diarcore._bundled.diar_overlap.model import SHIPPED, read_model
 from diarcore._bundled.diar_overlap.statistics import of_peaks, windowed
-from diarcore._bundled.diar_overlap.training import Counts, Fold, fit, judge, split, train
+from diarcore._bundled.diar_overlap.training import Counts, Fold, fit, judge, split, train, train_on_what_holds
 from sklearn.naive_bayes import GaussianNB
 
 import diarcore
@@ -103,6 +104,23 @@ def test_the_saved_model_gives_probabilities():
     assert model.log_odds(np.array([[-2, 0.5], [-2.5, 0.5]])) - np.log(15 / 85) == pytest.approx([0, 2], abs=0.4)
 
 
+def test_statistics_that_only_tell_the_rooms_apart_are_not_kept():
+    """The last four help in rooms that are alike, but each can be far off in one room."""
+    examples = planted()
+    rng = np.random.default_rng(2)
+    good = rng.standard_normal((len(examples), 8)) + 1.2 * examples.overlap[:, None]
+    rooms = rng.standard_normal((len(examples), 4)) + examples.overlap[:, None]
+    names = tuple(f"x.{n}" for n in range(12))
+
+    def kept(shift):
+        values = np.hstack([good, rooms + shift * np.eye(4)[examples.meetings]]).astype(np.float32)
+        model, crossed = train_on_what_holds("smo", Examples(names, values, examples.speakers, examples.meetings), 4)
+        assert Counts.of(examples.overlap, crossed > 0).f1 > 0.8
+        return len(model.statistics)
+
+    assert (kept(0), kept([50, -50, 50, -50])) == (12, 8)
+
+
 def test_a_model_of_format_1_opens():
     model = read_model(Path(__file__).with_name("overlap_format_1.json"))
     assert model.features == ("gcc_peaks", "seats")
@@ -159,7 +177,16 @@ def test_training_gives_the_tables_and_a_model_that_a_recipe_can_use(diar, tmp_p
     assert (truth & found).duration_s > 0.7 * max(truth.duration_s, found.duration_s)
 
     diar(*command, "--jobs", 2, "--out", "again", DIAR_CACHE="off")
-    assert all(file.read_bytes() == (out / file.name).read_bytes() for file in (tmp_path / "again").glob("overlap*"))
+    assert all(file.read_bytes() == (tmp_path / "again" / file.name).read_bytes() for file in out.glob("overlap*"))
+    assert "does poorly" not in done.stderr
+
+    poor = diar(*command[:4], "--classifier", "zero_r", "--features", "gcc_peaks", "--set", "pairs.count=2").stderr
+    assert "does poorly" in poor
+    words = shlex.split(next(line for line in poor.splitlines() if line.startswith("  diar recipe")))
+    settings = [*words[5:-2:2], f"detect.overlap.model={out / 'overlap.json'}"]
+    assert [(selector.name, selector.count) for selector in diarcore.load_recipe(words[2], settings).pairs] == [
+        ("xcorr_pairs", 2)
+    ]
 
 
 def test_training_says_what_it_lacks(diar, room):

@@ -33,7 +33,7 @@ def train__overlap(
     ] = "gcc_peaks,seats",
     classifier: Annotated[Classifier, typer.Option(help="The one that is saved.")] = Classifier.smo,
     count: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="It uses the best N statistics; by default all.")
+        int | None, typer.Option(min=1, metavar="N", help="It uses the best N statistics; by default all, or 8.")
     ] = None,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="Of the cross-validation, by meeting.")] = 10,
     recipe: options.RecipeName = DELAYS_RECIPE,

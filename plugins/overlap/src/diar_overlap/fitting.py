@@ -1,5 +1,6 @@
 """From a labelled corpus to a saved model and its report."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,12 +21,14 @@ from diarcore.recipe.prepare import prepare
 from diarcore.timeline import Frames
 from diarcore.workers import Workers
 
+from .detector import Overlap
 from .examples import Examples, examples_of, min_channels
 from .report import model_table, report
-from .training import train
+from .training import Counts, train, train_on_what_holds
 
 MODEL = "overlap.json"
 LEAST_MOMENTS = 10  # of each class, for a meeting to teach anything
+LEAST_F1 = 0.3  # under this, a model is said to be poor
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ def fit_and_report(
     found = batch.map(prepare(recipe, registry(), batch.note), partial(examples_of, features=features), workers)
     fitted = [own for id, own in found.items() if own and id not in test_ids]
     tested = [own for id, own in found.items() if own and id in test_ids]
+    if test_ids and not tested:
+        batch.note("No meeting of the test split could be used, so the model is tested on held-out folds alone.")
     if sum(len(own.balanced()) >= 2 * LEAST_MOMENTS for own in fitted) < 2:
         raise InputError(
             "Folds are split by meeting, so it takes two that each hold 2 s of overlap and of one speaker."
@@ -83,7 +88,10 @@ def fit_and_report(
     console.err.print(f"Fitting on {len(fitted)} meetings...")
     with threadpool_limits(1):  # so that sums, and so the model's bytes, do not depend on the cores
         tables, plots = report(examples, test, n_folds)
-        model, crossed = train(classifier, examples, count or len(examples.names), n_folds)
+        if count is None:
+            model, crossed = train_on_what_holds(classifier, examples, n_folds)
+        else:
+            model, crossed = train(classifier, examples, count, n_folds)
     about = f"{len(fitted)} meetings, {examples.hours:.1f} hours"
     model = model.model_copy(update={"trained_on": about, "min_channels": min_channels(recipe, model.features)})
     tables["model"] = model_table(model, examples, crossed, test)
@@ -95,8 +103,27 @@ def fit_and_report(
         console.out.print(table.title, style="bold")
         console.out.print(table.text(console.out.width) + "\n")
     console.err.print(f"Wrote {out / MODEL}, with overlap.md, the tables as CSV, and plots. To use it:")
-    console.err.print(f"  diar recipe rt09_best PATH --set detect.overlap.model={shlex.quote(str(out / MODEL))}")
+    console.err.print(f"  {_use(recipe, recipe_name, settings, model.features, out / MODEL)}")
+    if (f1 := Counts.of(examples.overlap, crossed > 0).f1) < LEAST_F1:
+        batch.note(
+            f"This model does poorly on meetings that it was not fitted on (F1 {f1:.2f} at a threshold of 0.5). "
+            "Try a lower threshold, more meetings, or other --features."
+        )
     batch.close()
+
+
+def _use(recipe: Recipe, name: str, settings: Sequence[str], features: Sequence[str], model: Path) -> str:
+    """The command that runs a model: with its own recipe if that detects overlap, or else at least with its pairs."""
+    if not any(isinstance(detector, Overlap) for detector in recipe.detect):
+        name, settings = "rt09_best", [each for each in settings if each.startswith("features.")]
+        if tuple(features) != ("seats",):
+            pairs = [
+                {"use": selector.name} | selector.model_dump(mode="json", exclude_defaults=True)
+                for selector in recipe.pairs
+            ]
+            settings = [f"pairs={json.dumps(pairs)}", *settings]
+    words = (word for each in (*settings, f"detect.overlap.model={model}") for word in ("--set", each))
+    return shlex.join(["diar", "recipe", name, "PATH", *words])
 
 
 def _recipe(name: str, settings: Sequence[str], features: Sequence[str], corpus: str = "") -> Recipe:

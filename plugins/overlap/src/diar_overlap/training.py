@@ -13,6 +13,7 @@ from .model import Model
 from .scorers import Doubles
 
 TRIAL_MOMENTS, MODEL_MOMENTS = 8_000, 200_000  # that a classifier in the tables is fitted on, and the saved one
+FEW, CLEARLY = 8, 0.1  # statistics, and the gain in held-out F1 for which a model keeps only those
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Counts:
         return self.found / max(self.found + self.missed, 1)
 
     @property
+    def f1(self) -> float:
+        return 2 * self.found / max(2 * self.found + self.false + self.missed, 1)
+
+    @property
     def of_single(self) -> "Counts":
         """With speech of one speaker as what is to be found."""
         return Counts(self.single, self.false, self.missed, self.found)
@@ -48,7 +53,7 @@ class Counts:
     @property
     def merit(self) -> float:
         """Half the F1 of single speech, plus half the recall of overlap."""
-        return (2 * self.single / max(2 * self.single + self.false + self.missed, 1) + self.recall) / 2
+        return (self.of_single.f1 + self.recall) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +110,10 @@ def train(classifier: str, examples: Examples, count: int, n_folds: int) -> tupl
     slope, offset = float(platt.coef_[0, 0]), float(platt.intercept_[0])
     model = fit(classifier, examples.at_most(MODEL_MOMENTS), examples.ranking()[:count])
     return model.model_copy(update={"slope": slope, "offset": offset}), slope * scores + offset
+
+
+def train_on_what_holds(classifier: str, examples: Examples, n_folds: int) -> tuple[Model, Doubles]:
+    """On all statistics, unless the best few do clearly better: with few meetings, many describe only the room."""
+    whole, few = (train(classifier, examples, count, n_folds) for count in (len(examples.names), FEW))
+    whole_f1, few_f1 = (Counts.of(examples.overlap, crossed > 0).f1 for _, crossed in (whole, few))
+    return few if few_f1 > whole_f1 + CLEARLY else whole
