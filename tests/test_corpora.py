@@ -269,3 +269,45 @@ def test_a_recipe_runs_on_its_corpus_with_its_override_and_its_saved_form_gives_
 
 def test_the_manuals_example():
     assert example("corpora.md").scores["meeting"].der < 30
+
+
+def test_the_first_of_two_namesakes_does_not_take_the_others_labels():
+    plant(Path(), "a/talk.wav", "b/talk.wav")
+    write("b/talk.rttm", rttm("talk", "Bo"))
+    listed = write("list.csv", "audio\na/talk.wav\nb/talk.wav\n")
+    assert speakers(read_corpus(listed)) == {"talk": None, "talk-2": ["Bo"]}
+    both = write("b/both.rttm", rttm("talk", "Ann") + rttm("talk-2", "Cy"))
+    assert speakers(read_corpus(listed, reference=both)) == {"talk": ["Ann"], "talk-2": ["Cy"]}
+
+
+def test_one_of_a_meetings_microphones_gets_its_labels_and_an_excerpt_does_not(ami, rt):
+    files = [ami / "HeadsetAudio/ES2004a.Mix-Headset.wav", ami / "IS1000d/audio/IS1000d.Array1-01.wav"]
+    found = speakers(gather(files, RECIPE, reference="setup"))
+    assert found == {"ES2004a_Mix-Headset": ["words"], "IS1000d_Array1-01": ["words"]}
+    microphone = next(rt.rglob(f"{EDI}_d02_NONE.sph"))
+    excerpt = write(microphone.with_name(f"{EDI}_cut.sph"), "")
+    assert list(speakers(gather([microphone, excerpt], RECIPE, reference=rt)).values()) == [["spkrmdm"], None]
+
+
+def test_a_meetings_video_is_not_a_recording(ami):
+    plant(ami, "ES2004a/video/ES2004a.Closeup1.avi")
+    corpus = read_corpus(ami / "ES2004a")
+    assert (corpus.name, list(microphones(corpus))) == ("ami", ["ES2004a"])
+    assert "video" not in "".join(read_corpus(ami).notes)
+
+
+def test_the_references_own_folder_is_a_split(ami):
+    assert speakers(read_corpus(ami, split="test", reference="setup/only_words/rttms/test")) == {"ES2004a": ["words"]}
+
+
+def test_a_named_split_counts_no_meeting_twice():
+    plant(Path("rt"), *(f"{release}/{EDI}/{EDI}_d01_NONE.sph" for release in ("a", "b")))
+    with pytest.raises(UsageError, match=f"more than once: a-{EDI}, b-{EDI}"):
+        read_corpus("rt", split="rt09")
+    assert list(microphones(read_corpus("rt", split=write("ids.txt", f"b-{EDI}")))) == [f"b-{EDI}"]
+
+
+def test_references_under_other_ids_are_pointed_out():
+    plant(Path("c"), "a.wav", "b.wav")
+    write("c/a.rttm", rttm("waveform", "Ann"))
+    assert "the RTTM files (waveform) are not the recordings' (a, b)" in read_corpus("c").notes[-1]

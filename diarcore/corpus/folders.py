@@ -25,11 +25,13 @@ def read_folders(root: Path, tree: Tree, readers: Sequence[CorpusReader], labell
     results = {folder for folder, files in audio.items() if files and not any(not_results(files))}
     known = _known([folder for folder in audio if folder not in results], readers)
     used = {file.parent for entry in known for file in entry.recording.files}
+    own = {Path(entry.where) for entry in known if folder_name(Path(entry.where)) == entry.recording.name}
+    used |= {folder for folder in audio if folder.parent in own}  # such as an AMI meeting's `video`
     rest = {folder: files for folder, files in audio.items() if files and folder not in used | results}
     plain = [
-        Entry(Recording(safe_id(name), name, tuple(own)), PLAIN_FOLDER, where=str(folder))
+        Entry(Recording(safe_id(name), name, tuple(microphones)), PLAIN_FOLDER, where=str(folder))
         for folder, files in rest.items()
-        for name, own in _meetings(root, folder, files, labelled)
+        for name, microphones in _meetings(root, folder, files, labelled)
     ]
     known, notes = _fullest(known)
     if sum(root in (Path(entry.where), Path(entry.where).parent) for entry in plain) >= len(known):

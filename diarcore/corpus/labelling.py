@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from diarcore.audio.recording import Recording
 from diarcore.components import CorpusReader
 from diarcore.corpus.model import Entry
 from diarcore.corpus.tree import Tree, labels_among
-from diarcore.errors import InputError
+from diarcore.errors import DiarError, InputError
 from diarcore.labels import safe_id
 from diarcore.labels.ids import some
 from diarcore.labels.index import RTTM, UEM, Disagreement, Kind, LabelIndex, Mention, nearness
@@ -26,6 +27,7 @@ class Labelling:
         self.index: LabelIndex[Any] = LabelIndex(self.kind, readers)
         self.used: dict[Path, None] = {}
         self._own: dict[Path, LabelIndex[Any]] = {}  # the files that entries name
+        self._meetings: dict[Path, list[Recording]] = {}  # that the readers find in a folder
         if given:
             self.index.add(self._files_at(given))
             if self.index.unreadable:
@@ -53,13 +55,18 @@ class Labelling:
         """The folders on the way to its labels, as `test` is in `rttms/test/ES2004a.rttm`."""
         top = self.given or root
         files = [mention.file for mention in self.index.mentions(entry.recording.id)]
-        return {step for file in files if file.is_relative_to(top) for step in file.relative_to(top).parts[:-1]}
+        steps = {step for file in files if file.is_relative_to(top) for step in file.relative_to(top).parts[:-1]}
+        return steps | {file.parent.name for file in files if self.given and file.parent.name}
+
+    def unused_ids(self) -> list[str]:
+        """Those in the files from which nothing was taken."""
+        return [id for file, ids in self.index.ids.items() if file not in self.used for id in ids]
 
     def attach(self, entries: Sequence[Entry], everyone: Sequence[Entry]) -> list[Entry]:
         """`everyone` includes the entries outside the split, whose labels must not go to their namesakes."""
-        homes: dict[str, list[Path]] = {}
+        namesakes: dict[str, list[Recording]] = {}
         for entry in everyone:
-            homes.setdefault(entry.recording.name.casefold(), []).extend(entry.recording.files[:1])
+            namesakes.setdefault(entry.recording.name.casefold(), []).append(entry.recording)
         named = Counter(getattr(entry, self.field) for entry in everyone)
         labelled = []
         for entry in entries:
@@ -69,7 +76,7 @@ class Labelling:
                 elif not self.given and (file := getattr(entry, self.field)):
                     labels = self._from_file(entry, file, alone=named[file] == 1)
                 elif self.given or (labels := getattr(entry.recording, self.field)) is None:
-                    labels = self._by_id(entry, homes[entry.recording.name.casefold()])
+                    labels = self._by_id(entry, namesakes[entry.recording.name.casefold()])
                 labelled.append(replace(entry, recording=replace(entry.recording, **{self.field: labels})))
             except InputError as error:
                 if self.given or isinstance(error, Disagreement):
@@ -79,15 +86,35 @@ class Labelling:
             raise self._nothing_about(entries[0], self.given, self.index)
         return labelled
 
-    def _by_id(self, entry: Entry, namesakes: Sequence[Path]) -> Any:
+    def _by_id(self, entry: Entry, namesakes: Sequence[Recording]) -> Any:
+        """Labels under a name that several recordings share are those of the one that they lie nearest to."""
         recording = entry.recording
-        home = next(iter(recording.files), None)
         mentions = self.index.mentions(recording.id)
-        if home and not mentions:
-            others = [other for other in namesakes if other != home]
-            by_name = self.index.mentions(safe_id(recording.name))
-            mentions = [m for m in by_name if all(nearness(m.file, home) > nearness(m.file, o) for o in others)]
-        return self._take(entry, self.index, self.index.best(mentions, home))
+        if home := next(iter(recording.files), None):
+            others = [other for other in namesakes if other.files[:1] not in ((), (home,))]
+
+            def lead(mention: Mention, rivals: Iterable[Recording]) -> int:
+                own = nearness(mention.file, home)
+                return min((own - nearness(mention.file, rival.files[0]) for rival in rivals), default=1)
+
+            if not mentions:
+                mentions = [m for m in self.index.mentions(safe_id(recording.name)) if lead(m, others) > 0]
+            elif recording.id == safe_id(recording.name):
+                unlabelled = [other for other in others if not self.index.mentions(other.id)]
+                mentions = [m for m in mentions if lead(m, unlabelled) >= 0]
+        return self._take(entry, self.index, self.index.best(mentions or self._of_its_meeting(recording), home))
+
+    def _of_its_meeting(self, recording: Recording) -> list[Mention]:
+        """For some of a known corpus's microphones, such as `ES2004a.Mix-Headset.wav` by itself."""
+        if not (files := set(recording.files)) or not self.index.ids:
+            return []
+        if (folder := recording.files[0].parent) not in self._meetings:
+            self._meetings[folder] = []
+            for reader in self.index.readers:
+                with suppress(DiarError, OSError):
+                    self._meetings[folder] += reader(folder)
+        meetings = (m for m in self._meetings[folder] if m.id != recording.id and files <= set(m.files))
+        return [mention for meeting in meetings for mention in self.index.mentions(meeting.id)]
 
     def _from_file(self, entry: Entry, file: Path, *, alone: bool) -> Any:
         """A file that is one recording's alone, and holds only one, may call it anything."""

@@ -159,11 +159,15 @@ def _label_notes(corpus: Corpus, references: Labelling, uems: Labelling) -> list
         notes += [f"{title} are from {some([str(place) for place in places], 3)}."] * bool(places)
     if unscored := [recording.id for recording in corpus.recordings if recording.reference is None]:
         nobody = len(unscored) == len(corpus.recordings)
-        notes.append(
-            "No reference was found, so nothing is scored. Give one with --reference."
-            if nobody
-            else f"Not scored, for want of a reference: {some(unscored)}."
-        )
+        if not nobody:
+            notes.append(f"Not scored, for want of a reference: {some(unscored)}.")
+        elif ids := references.unused_ids():
+            notes.append(
+                f"Nothing is scored: the ids inside the RTTM files ({some(ids)}) are not the recordings' "
+                f"({some(unscored)}). Change them, or pair the files in a list with the columns audio and reference."
+            )
+        else:
+            notes.append("No reference was found, so nothing is scored. Give one with --reference.")
     if unbounded := [r.id for r in corpus.recordings if r.reference is not None and r.uem is None]:
         notes.append(f"Scored from the first to the last reference turn, for want of a UEM: {some(unbounded)}.")
     return notes

@@ -16,7 +16,7 @@ def choose(
 ) -> tuple[list[Entry], list[str]]:
     """The entries in `split`, in the corpus's order, and what to tell of those that it lacks."""
     named, word = {name: ids for reader in readers for name, ids in reader.named_splits.items()}, split.casefold()
-    if Path(split).is_file():
+    if from_file := Path(split).is_file():
         wanted: Sequence[str] = [" ".join(line.fields) for line in read_lines(Path(split))]
     elif split in named or word in named:
         wanted = named.get(split) or named.get(word, ())
@@ -36,6 +36,11 @@ def choose(
         raise UsageError(
             f"The corpus has no meeting of the split {split}. "
             f"The split has {some(absent)}; the corpus has {some([entry.recording.id for entry in entries])}."
+        )
+    if not from_file and (twice := [entries[n] for place in found.values() if len(place) > 1 for n in sorted(place)]):
+        raise UsageError(
+            f"These are the same meetings of {split}, which would be counted more than once: "
+            f"{some([entry.recording.id for entry in twice], 40)}. Keep one copy, or give --split a file of ids."
         )
     note = f"The corpus lacks {len(absent)} of the {len(found)} meetings of {split}: {some(absent, 40)}."
     return [entries[n] for n in sorted(set().union(*found.values()))], [note] * bool(absent)
