@@ -33,12 +33,13 @@ class Diarized:
     cost_s: float  # what it would take with nothing cached
     files: dict[str, str | bytes] = field(default_factory=dict, repr=False)  # the contents, if it was just made
     earlier: bool = False  # whether an earlier run made it
+    repeatable: bool = True  # whether the audio, the recipe and the code are all that it depends on
 
 
 def diarized(run: Run) -> Diarized:
     result = finish(run)
     files = {result.id + writer.suffix: writer(result) for writer in run.recipe.write}
-    return Diarized(result.turns, result.duration_s, run.cost_s, files)
+    return Diarized(result.turns, result.duration_s, run.cost_s, files, repeatable=not run.told_paths)
 
 
 class _Input:
@@ -102,7 +103,7 @@ class Results:
             return
         done: Diarized = outcome.value
         self._write(self._folder, done.files)
-        if key := self._key(given):
+        if done.repeatable and (key := self._key(given)):
             in_rttm = any(writer.name == "rttm" for writer in self.recipe.write)
             turns = None if in_rttm else [astuple(turn) for turn in done.turns]
             facts = {"key": key, "duration_s": done.duration_s, "cost_s": done.cost_s, "notes": outcome.notes}

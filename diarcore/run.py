@@ -48,11 +48,19 @@ class Run(Steps):
 
     @property
     def recording(self) -> Recording:
-        return self._watched(self._recording, OF_RECORDING)
+        """A component depends on the fields that it reads."""
+        in_component = self._steps or self._nodes.computing
+        return watched(self._recording, OF_RECORDING, self._nodes.depend) if in_component else self._recording
 
     @property
     def recipe(self) -> Recipe:
-        return self._watched(self._recipe, OF_RECIPE)
+        """A stage or feature depends on the fields that it reads."""
+        return watched(self._recipe, OF_RECIPE, self._nodes.depend) if self._nodes.computing else self._recipe
+
+    @property
+    def told_paths(self) -> bool:
+        """Whether a component has asked where the audio is, and so may have read other files beside it."""
+        return OF_RECORDING["sources"] in self._nodes.whole.facts
 
     @property
     def channels(self) -> Channels:
@@ -166,10 +174,6 @@ class Run(Steps):
             with self.step(component.name):
                 value = component(value, self)  # type: ignore[operator]
         return value
-
-    def _watched(self, value: T, facts: dict[str, str]) -> T:
-        """A stage or feature depends on the fields that it reads."""
-        return watched(value, facts, self._nodes.depend) if self._nodes.computing else value
 
     def _setting(self, key: str) -> Any:
         """What the recipe has under one of its keys; or under "features.NAME", if anything."""

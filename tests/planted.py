@@ -35,11 +35,35 @@ class Cut(Clusterer):
             print("what a component prints is not a result")
         if self.fails_on in (id, "all"):
             raise ZeroDivisionError("planted")
+        if id == "quits":
+            raise SystemExit("planted")
         if id == "fatal" and self.at_s == 5:
             os.kill(os.getpid(), 9)
         _wait_at_gate(id)
         [(start_s, end_s)] = speech
         return Diarization((Turn(start_s, self.at_s, "x"), Turn(self.at_s, end_s, "y")))
+
+
+class Noted(Detector):
+    """Speech until the time in a text file beside the audio."""
+
+    name = "noted"
+
+    def __call__(self, run):
+        return [Region(0, _noted_s(run), "speech")]
+
+
+class Trim(Refiner):
+    """One turn, until the time in a text file beside the audio."""
+
+    name = "trim"
+
+    def __call__(self, diarization, run):
+        return Diarization((Turn(0, _noted_s(run), "x"),))
+
+
+def _noted_s(run):
+    return float(run.recording.files[0].with_suffix(".txt").read_text())
 
 
 class Wait(Refiner):
@@ -69,7 +93,7 @@ def _trace(line):
 
 @diarcore.hookimpl
 def diar_detectors():
-    return [Everything]
+    return [Everything, Noted]
 
 
 @diarcore.hookimpl
@@ -79,4 +103,4 @@ def diar_clusterers():
 
 @diarcore.hookimpl
 def diar_refiners():
-    return [Wait]
+    return [Trim, Wait]

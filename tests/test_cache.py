@@ -498,3 +498,20 @@ def test_memory_holds_only_so_many_bytes_of_features(monkeypatch):
     cache = Cache(None)
     computed = [probe({"does": "megabyte", "text": text}, cache=cache)[1] for text in "abcadab"]
     assert computed == [True, True, True, False, True, False, True]
+
+
+def test_a_value_that_a_component_changed_in_place_reaches_no_other_run():
+    def total(**options):
+        return probe(sums_mfcc, **options)[0]
+
+    truth, cache = total(cache=Cache(None)), Cache()
+    settings = {"features.probe": {"use": "probe", "does": "sums_mfcc"}}
+    registry = Registry({"mine": offering(Probe)})
+    careless = diarcore.open_run(CLIP, settings=settings, sample_rate=RATE, registry=registry, cache=cache)
+    careless.feature("mfcc").values[:] = 0
+    assert careless.feature("probe") == 0 != truth
+    assert total(cache=cache) == total() == truth
+
+
+def sums_mfcc(self, run):
+    return float(run.feature("mfcc").values.sum())

@@ -13,7 +13,9 @@ from batches import PATIENCE_S, Gate, corpus, has_died, install, line_with, resu
 from diarcore import Registry, load_recipe
 from diarcore.corpus import read_corpus
 from diarcore.errors import UsageError
+from diarcore.labels import read_rttm
 from diarcore.workers import Monitor, Task, Workers
+from diarcore.workers.code import Installed
 from diarcore.workers.task import shared_out
 from synthetic import RATE, noise
 
@@ -104,3 +106,29 @@ def test_recipes_are_split_only_to_fill_idle_slots():
     assert [list(part.recipes) for part in shared_out([task], 2)] == [[0, 1], [2, 3, 4]]
     assert [len(shared_out([task] * count, 4)) for count in (1, 2, 4)] == [4, 4, 4]
     assert len(shared_out([task], 9)) == 5
+
+
+@pytest.mark.parametrize("setting", ["detect=noted", "refine=trim"])
+def test_a_result_that_read_a_file_beside_the_audio_is_not_kept(diar, tmp_path, environment, setting):
+    corpus(tmp_path, a=3)
+    for end_s in (7, 9):
+        (tmp_path / "c" / "a.txt").write_text(str(end_s))
+        diar(*COMMAND, "--set", setting, **environment)
+        assert read_rttm(tmp_path / "diar-out" / "a.rttm")["a"].turns[-1].end_s == end_s
+
+
+def test_a_component_that_exits_fails_only_its_recording_and_a_missing_label_is_told_once(diar, tmp_path, environment):
+    corpus(tmp_path, a=3, quits=4, z=6)
+    (tmp_path / "c" / "z.rttm").unlink()
+    told = diar(*COMMAND, "--reference", "c", status=1, **environment).stderr
+    assert "quits: SystemExit: planted" in told
+    assert (tmp_path / "diar-out" / "z.rttm").exists()
+    assert told.lower().count("not scored") == 1
+
+
+def test_a_workers_code_goes_by_versions_and_contents_not_by_the_times_of_files(monkeypatch):
+    here = Installed().core(), Installed().of(planted.Cut)
+    monkeypatch.setattr("diarcore.workers.code.stamp", lambda path: (1, 2, 3, 2**70))  # as if installed just now
+    assert (Installed().core(), Installed().of(planted.Cut)) == here
+    monkeypatch.setattr("diarcore.workers.code._versions", lambda name: ["0.1"])
+    assert Installed().core() != here[0]

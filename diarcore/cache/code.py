@@ -26,14 +26,17 @@ _identities: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 
 
 class Code:
-    """The code as it is now. `stamp_of` is told of every file that counts."""
+    """The code as it is now. `stamp_of` is told of every file that counts.
+
+    A subclass may have its own `library` and `reach`.
+    """
 
     def __init__(self, stamp_of: Callable[[Path], Stamp | None]) -> None:
         self._stamp = stamp_of
         self._packages: dict[str, tuple[Digest, set[str]]] = {}
 
     def core(self) -> Digest:
-        libraries = map(self._library, CORE_LIBRARIES)
+        libraries = map(self.library, CORE_LIBRARIES)
         return digest(sys.version_info[:2], platform.machine(), self._package("diarcore")[0], *libraries)
 
     def of(self, cls: type) -> Digest:
@@ -48,7 +51,7 @@ class Code:
         while waiting := waiting - found.keys() - sys.stdlib_module_names - {"diarcore"}:
             name = waiting.pop()
             if name not in homes and _is_library(name):
-                found[name] = self._library(name)
+                found[name] = self.library(name)
             else:
                 found[name], imported = self._package(name)
                 waiting |= imported
@@ -65,19 +68,19 @@ class Code:
             for place in _places(name):
                 for path in files_under(place, NOT_CORE * (name == "diarcore")) if place.is_dir() else [place]:
                     content = _sources.content(path)
-                    parts += [path.parts[len(place.parts) :], digest(content, reach=self._reach(path))]
+                    parts += [path.parts[len(place.parts) :], digest(content, reach=self.reach(path))]
                     if path.suffix == ".py" and name != "diarcore" and content.reach:
                         imported |= _imports(path, content)
             self._packages[name] = digest(name, *parts) if parts else UNKNOWN, imported
         return self._packages[name]
 
-    def _library(self, name: str) -> Digest:
+    def library(self, name: str) -> Digest:
         """Any new installation gives its first file a new time. Reading versions would be slower, and tell less."""
         paths = [place / "__init__.py" if place.is_dir() else place for place in _places(name)]
         stamps = [(found := self._stamp(path)) and found[1:3] for path in paths]
-        return digest(name, stamps, reach=min(map(self._reach, paths), default=Reach.DISK))
+        return digest(name, stamps, reach=min(map(self.reach, paths), default=Reach.DISK))
 
-    def _reach(self, path: Path) -> Reach:
+    def reach(self, path: Path) -> Reach:
         """If a file changed after the process started, the code that runs may be the old or the new."""
         found = self._stamp(path)
         return Reach.MEMORY if found and found[-1] > diarcore._STARTED_NS else Reach.DISK

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diarcore.audio.recording import Microphone
+from diarcore.cache.digests import array_digest, digest
 from diarcore.cache.trace import Entry, Trace
 from diarcore.local import LocalSpeakers
 from diarcore.pairs import Pairs, Peaks
@@ -34,6 +35,24 @@ def encode(key: str, entry: Entry) -> Arrays | None:
     return arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
 
 
+def sealed(value: Any, trace: Trace) -> Entry:
+    return Entry(value, trace, _checksum(value))
+
+
+def intact(entry: Entry) -> bool:
+    """False if a component has changed the value in place, as far as can be told."""
+    return entry.checksum is None or entry.checksum == _checksum(entry.value)
+
+
+def _checksum(value: Any) -> str | None:
+    arrays: Arrays = {}
+    try:
+        flat = _flatten(value, arrays)
+    except (_Foreign, RecursionError):
+        return None
+    return digest(flat, *map(array_digest, arrays.values())).hex
+
+
 def write(arrays: Arrays, file: IO[bytes]) -> None:
     np.savez(file, **arrays)  # type: ignore[arg-type]
 
@@ -47,7 +66,7 @@ def read(key: str, file: IO[bytes]) -> tuple[Entry, int] | None:
             arrays = dict(archive)
         header = json.loads(arrays["header"].tobytes())
         trace = Trace(set(header["facts"]), list(header["notes"]), dict(header["costs_s"]))
-        return (Entry(_rebuild(header["value"], arrays), trace), size(arrays)) if header["key"] == key else None
+        return (sealed(_rebuild(header["value"], arrays), trace), size(arrays)) if header["key"] == key else None
     except Exception:  # zipfile, numpy and json each have several ways to refuse
         return None
 

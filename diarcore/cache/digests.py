@@ -6,8 +6,11 @@ import time
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+from typing import Any, Literal
 
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 SETTLED_NS = 2 * 10**9  # the coarsest file clocks give two changes within this time the same stamp
 MOST_FILES = 10_000  # in one folder; to read more would cost more than most stages
@@ -86,3 +89,13 @@ class Files:
         if settled:
             self._known[path] = now, found
         return found
+
+
+def array_digest(array: NDArray[Any]) -> Digest:
+    if array.dtype.hasobject:
+        return UNKNOWN
+    state = xxhash.xxh3_128()
+    order: Literal["C", "F"] = "F" if array.flags.f_contiguous else "C"  # as it lies in memory
+    for block in np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], order=order, buffersize=1 << 16):
+        state.update(np.asarray(block).tobytes())
+    return digest(str(array.dtype), array.shape, order, state.hexdigest())

@@ -6,16 +6,14 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-import xxhash
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from diarcore.audio.recording import Recording
 from diarcore.cache.code import Code
-from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under, stamp
+from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, array_digest, digest, files_under, stamp
 from diarcore.components import Component
 from diarcore.recipe.schema import Recipe
 from diarcore.timeline import Spans, Turn
@@ -81,7 +79,7 @@ class Facts:
         if isinstance(value, Path):
             return digest(str(value), self._named(value)) if option else self._file(value)
         if isinstance(value, np.ndarray | np.generic):
-            return _array(np.asarray(value))
+            return array_digest(np.asarray(value))
         if isinstance(value, Component):
             return self._component(value)
         if isinstance(value, BaseModel | Mapping):
@@ -114,13 +112,3 @@ class Facts:
 
     def _stamp(self, path: Path) -> Stamp | None:
         return self._stamps.setdefault(path, stamp(path))
-
-
-def _array(array: NDArray[Any]) -> Digest:
-    if array.dtype.hasobject:
-        return UNKNOWN
-    state = xxhash.xxh3_128()
-    order: Literal["C", "F"] = "F" if array.flags.f_contiguous else "C"  # as it lies in memory
-    for block in np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], order=order, buffersize=1 << 16):
-        state.update(np.asarray(block).tobytes())
-    return digest(str(array.dtype), array.shape, order, state.hexdigest())

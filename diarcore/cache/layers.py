@@ -64,8 +64,9 @@ class Cache:
 
     def find(self, node: str, facts: Facts) -> Entry | None:
         for names in {held.entry.trace.names for held in self._memory.values() if held.node == node}:
-            if (key := facts.key(node, names)).reach and key.hex in self._memory:
-                return self._hold(key.hex, self._memory[key.hex])
+            key = facts.key(node, names)
+            if key.reach and (kept := self._memory.pop(key.hex, None)) and codec.intact(kept.entry):
+                return self._hold(key.hex, kept)
         if self.disk is None:
             return None
         for names in self.disk.read(_index(node, facts), _read_index) or ():

@@ -8,6 +8,7 @@ from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from diarcore.audio.recording import Recording
+from diarcore.cache.codec import intact, sealed
 from diarcore.cache.digests import Files
 from diarcore.cache.facts import ALWAYS, EVERYTHING, UNKNOWABLE, Facts
 from diarcore.cache.layers import Cache
@@ -39,8 +40,10 @@ class Nodes:
         return len(self._open) > 1
 
     def depend(self, *names: str) -> None:
-        """Say that the node being computed, if any, is about to use these facts."""
-        if self._cache and self.computing and not self.current.facts.issuperset(names):
+        """Say that the node being computed, or else the run, is about to use these facts."""
+        if not self.computing:
+            self.whole.facts.update(names)
+        elif self._cache and not self.current.facts.issuperset(names):
             self.current.facts.update(names)
             with self._timed():
                 self._facts.key("", names)  # now, so that a file that changes while it is in use is noticed
@@ -73,14 +76,17 @@ class Nodes:
             raise
         finally:
             del self._open[key]
-        entry = Entry(value, trace)
-        if self._cache:
-            with self._timed():
-                if not _holds(value, self):
-                    self._cache.keep(key, self._facts, entry)
-                elif type(value) is not Voices or _holds(value.model, self):
-                    # It can ask this run for anything later, and remember the answer for the next node that uses it.
-                    trace.facts.update(EVERYTHING)
+        if not self._cache:
+            return Entry(value, trace)
+        with self._timed():
+            entry = sealed(value, trace)
+            if not all(intact(self.entries[used]) for used in trace.costs_s if used in self.entries):
+                trace.facts.add(UNKNOWABLE)  # it was made from a value that some component changed in place
+            elif not _holds(value, self):
+                self._cache.keep(key, self._facts, entry)
+            elif type(value) is not Voices or _holds(value.model, self):
+                # It can ask this run for anything later, and remember the answer for the next node that uses it.
+                trace.facts.update(EVERYTHING)
         return entry
 
     @contextmanager

@@ -36,3 +36,4 @@ class Trace:
 class Entry:
     value: Any
     trace: Trace
+    checksum: str | None = None  # of the value as it was made, if its type is known

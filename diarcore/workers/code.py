@@ -38,10 +38,10 @@ class Installed(Code):
                     found[what] = digest(found.get(what), self._files.content(path))
         return {what: value.hex for what, value in found.items()}
 
-    def _library(self, name: str) -> Digest:
+    def library(self, name: str) -> Digest:
         return digest(name, _versions(name))
 
-    def _reach(self, path: Path) -> Reach:
+    def reach(self, path: Path) -> Reach:
         return Reach.DISK
 
 

@@ -100,7 +100,7 @@ def perform(task: Task, live: Listener) -> Iterator[Outcome]:
             outcome = Outcome(task.recording.id, number, task.job(run))
         except DiarError as error:
             outcome = Outcome(task.recording.id, number, error=error.with_traceback(None))
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a component, or a script that it wraps, may call sys.exit
             outcome = unforeseen(task.recording.id, number, error)
         yield replace(outcome, notes=tuple(heard.notes), steps=tuple(heard.steps))
 
