@@ -33,7 +33,7 @@ def main():
                 soundfile.write(corpus / f"x{seed}.wav", samples.T, RATE, "PCM_16")
                 (corpus / f"x{seed}.rttm").write_text(format_rttm(f"x{seed}", turns))
         command = "train", "overlap", "--corpus", corpus, "--features", "seats", "--recipe", "rt09_best"
-        command += "--jobs", options.jobs, "--out", temporary
+        command += "--count", "29", "--jobs", options.jobs, "--out", temporary
         subprocess.run([sys.executable, "-m", "diarcore", *command], check=True)
         shutil.copy(Path(temporary, "overlap.json"), MODEL)
 
