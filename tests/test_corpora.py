@@ -20,6 +20,7 @@ from diarcore.errors import InputError, UsageError
 from diarcore.output import OutputFolder
 from diarcore.pipeline import finish
 from diarcore.run import Run
+from diarcore.study.plan import make_plan
 from synthetic import RATE, conversation, meeting
 from test_docs import example
 
@@ -253,6 +254,23 @@ def test_icsis_channels_are_aligned_to_the_sample(skews):
     assert diarcore.score(run.recording.reference, finish(run).turns, collar_s=0.25).der < 2
     delays_s = run.feature("delays").at(np.array([4.0, 12.0]))
     assert np.abs(delays_s.sum(axis=0)).max() * RATE < 3 < np.abs(delays_s).min() * RATE
+
+
+def test_an_icsi_folder_in_lower_case_is_still_without_its_headsets():
+    plant(Path("icsi"), "bed002/chan0.sph", "bed002/chan6.sph", "bed002/chane.sph")
+    [recording] = read_corpus("icsi").recordings
+    assert (recording.id, [file.stem for file in recording.files]) == ("Bed002", ["chan6", "chane"])
+
+
+def test_saved_recipes_name_the_corpus_only_if_they_were_run_on_it(room):
+    write("list.csv", "audio\nroom\n")
+    write("my.yaml", "extends: rt09_xcorrpairs\ncorpus: list.csv")
+    own, other = (
+        make_plan(["my.yaml", "rt09_baseline"], corpus=corpus, registry=diarcore.Registry()).systems
+        for corpus in (None, room.parent)
+    )
+    assert [system.recipe.corpus.path.name for system in own] == ["list.csv"] * 2
+    assert [system.recipe.corpus for system in other] == [None] * 2
 
 
 def test_a_recipe_runs_on_its_corpus_with_its_override_and_its_saved_form_gives_the_same(diar, room):

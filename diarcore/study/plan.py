@@ -80,10 +80,10 @@ def make_plan(
     if not (inputs or corpus) and any(recipe.corpus not in (None, first.corpus) for recipe in loaded):
         raise UsageError("The recipes do not all name the first one's corpus. Choose one for all with --corpus.")
     rules, notes = _common_rules(loaded, wanted[0][0], collar_s)
-    other_data = {"corpus": None} if inputs or corpus or split or reference or uem else {}
+    run_on = None if inputs or corpus or split or reference or uem else first.corpus
     names = _distinct(_folder(name, point, axes) for name, _, point in wanted)
     systems = tuple(
-        System(name, origin, point, recipe.model_copy(update={"score": rules} | other_data))
+        System(name, origin, point, recipe.model_copy(update={"score": rules, "corpus": run_on}))
         for name, (origin, _, point), recipe in zip(names, wanted, loaded, strict=True)
     )
     labelled = tuple(recording for recording in chosen.recordings if recording.reference is not None)

@@ -75,7 +75,7 @@ class Icsi(CorpusReader):
     name = "icsi"
 
     def __call__(self, path: Path) -> list[Recording]:
-        name = path.resolve().name
+        name = path.resolve().name.capitalize()
         return _meetings(audio_files(path), "chan[67EF]", name) if re.fullmatch(ICSI, name) else []
 
     def meeting_of(self, id: str) -> str | None:
