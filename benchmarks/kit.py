@@ -23,7 +23,7 @@ os.environ.setdefault("DIAR_CACHE", "off")
 
 def target(what, value, most):
     print(f"{'met' if value <= most else 'MISSED'}: {what} {value:.3f}, at most {most}\n", flush=True)
-    missed_targets.extend([what] * (value > most))
+    missed_targets.extend([what] * bool(value > most))
 
 
 def row(*cells):
