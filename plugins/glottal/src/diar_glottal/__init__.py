@@ -1,0 +1,3 @@
+"""Pitch and glottal source features."""
+
+DIAR_API = 1

@@ -1,0 +1,3 @@
+"""Music and noise detection, and its training."""
+
+DIAR_API = 1
