@@ -1,0 +1,55 @@
+"""The detector: the HMM's path, made into regions."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from diarcore.components import Detector
+from diarcore.run import Run
+from diarcore.timeline import Region, stretches
+
+from .hmm import CAUTION, INSERTION, MIN_DURATION_S, decode
+from .model import CLASSES, SHIPPED, read_model
+from .statistics import STEP_S, MusicStatistics
+
+PAUSE_DB = 15.0  # under the recording's loud moments
+
+
+class Music(Detector):
+    """Finds music and noise, alone or under speech, with a GMM/HMM over MFCCs, chroma and spectral entropy."""
+
+    name = "music"
+    labels = ("music", "noise", "speech_with_music", "speech_with_noise")
+
+    model: Path | None = None
+    """A file from `diar train music`, in place of the shipped model."""
+    insertion: float = Field(INSERTION, ge=-100, le=100)
+    """Higher lets more changes of class through: every 10 halve their cost."""
+    min_duration_s: float = Field(MIN_DURATION_S, gt=0, le=60)
+    """The shortest stretch of one class."""
+    caution: float = Field(CAUTION, ge=-20, le=20)
+    """The log-odds held against `music` and `noise`. Higher loses less speech, and lets more music pass for it."""
+
+    @field_validator("model")
+    @classmethod
+    def _readable(cls, path: Path | None) -> Path | None:
+        read_model(path or SHIPPED)
+        return path
+
+    def needs(self) -> tuple[str, ...]:
+        return (MusicStatistics.name,)
+
+    def __call__(self, run: Run) -> list[Region]:
+        values = run.feature(MusicStatistics.name).values
+        level_db, log_chances = values[:, 0], read_model(self.model or SHIPPED).log_chances(values[:, 1:])
+        path = decode(log_chances, self.insertion, self.min_duration_s, self.caution)
+        pause_db = np.percentile(level_db, 90) - PAUSE_DB
+        regions = []
+        for start, stop in stretches(path):
+            label, chance = CLASSES[path[start]], np.exp(log_chances[start:stop, path[start]]).mean()
+            # The fifth class is all that is neither speech nor music, and a mere pause is not worth a region.
+            is_pause = label == "noise" and np.percentile(level_db[start:stop], 75) < pause_db
+            if label != "speech" and not is_pause:
+                regions.append(Region(start * STEP_S, stop * STEP_S, label, float(chance)))
+        return regions
