@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import soundfile
 import soxr
+from numpy.typing import NDArray
 
 from diarcore.audio.recording import ArrayAudio, ListedFile, Microphone, Source
 from diarcore.audio.signal import RATE, Samples, Spool, blocks
@@ -35,7 +36,12 @@ FFMPEG_SUFFIXES = {
 FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
 AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".rf64", ".sph", ".w64", ".wav"}
 
-Piece = tuple[int, int, Samples]  # stream, rate, (n_samples, n_channels)
+Piece = tuple[int, int, NDArray[Any]]  # audio stream from 0, rate, (n_samples, n_channels)
+
+# What holds a format's samples unchanged, by soundfile's and FFmpeg's names. For all others it is float32.
+EXACT_TYPES = dict.fromkeys(("PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW", "ALAC_16"), "int16")
+EXACT_TYPES |= dict.fromkeys(("PCM_24", "PCM_32", "ALAC_20", "ALAC_24", "ALAC_32"), "int32") | {"DOUBLE": "float64"}
+EXACT_FORMATS = {"u8": "s16", "s16": "s16", "s32": "s32", "dbl": "dbl"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,25 @@ def decode(source: Source) -> Decoded:
         raise InputError(f"{where}: it holds no audio samples{' that can be decoded' if damaged else ''}.")
     channels = range(1, len(tracks) + 1) if len(tracks) > 1 else [None]
     return Decoded([Microphone(Path(where).name, channel) for channel in channels], tracks, len(damaged))
+
+
+def as_recorded(source: Path | ArrayAudio) -> Iterator[Piece]:
+    """The samples that `decode` starts from, at their own rate and depth: int16, int32, float32 or float64."""
+    if isinstance(source, ArrayAudio):
+        yield from _from_array(source, exact=source.samples.dtype.name in EXACT_TYPES.values())
+        return
+    given = 0
+    if source.suffix.lower() not in FFMPEG_SUFFIXES:
+        with suppress(soundfile.LibsndfileError, TypeError):
+            for piece in _from_soundfile(source, exact=True):
+                given += len(piece[2])
+                yield piece
+            if given:
+                return
+    for stream, rate, samples in _from_ffmpeg(source, [], exact=True):  # it goes on where libsndfile gave up
+        if given < len(samples):
+            yield stream, rate, samples[given:]
+        given = max(given - len(samples), 0)
 
 
 def _listed(file: ListedFile, whole: Decoded) -> Decoded:
@@ -95,21 +120,24 @@ def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
     return [spool for stream in sorted(streams) for spool in streams[stream]]
 
 
-def _from_array(audio: ArrayAudio) -> Iterator[Piece]:
+def _from_array(audio: ArrayAudio, *, exact: bool = False) -> Iterator[Piece]:
     kind = audio.samples.dtype
     full_scale = np.iinfo(kind).max + 1 if kind.kind == "i" else 1
     for block in blocks(audio.samples.shape[1], BLOCK):
-        yield 0, audio.rate, np.ascontiguousarray(audio.samples[:, block.start : block.stop].T / full_scale, np.float32)
+        samples = audio.samples[:, block.start : block.stop].T
+        yield 0, audio.rate, samples if exact else np.ascontiguousarray(samples / full_scale, np.float32)
 
 
-def _from_soundfile(path: Path) -> Iterator[Piece]:
+def _from_soundfile(path: Path, *, exact: bool = False) -> Iterator[Piece]:
     with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
         dtype = "int16" if (file.subtype, file.samplerate) == ("PCM_16", RATE) else "float32"  # half the disk
+        if exact:
+            dtype = EXACT_TYPES.get(file.subtype, "float32")
         while len(samples := file.read(BLOCK, dtype=dtype, always_2d=True)):
             yield 0, file.samplerate, samples
 
 
-def _from_ffmpeg(path: Path, damaged: list[Exception]) -> Iterator[Piece]:
+def _from_ffmpeg(path: Path, damaged: list[Exception], *, exact: bool = False) -> Iterator[Piece]:
     import av  # slow to import, and most runs do without it
 
     # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
@@ -118,13 +146,15 @@ def _from_ffmpeg(path: Path, damaged: list[Exception]) -> Iterator[Piece]:
         with av.open(f"file:{path}", "r", **lenient) as container:
             if not container.streams.audio:
                 raise InputError(f"{path}: it has no audio stream.")
-            converters = {
-                stream.index: av.AudioResampler(format="flt", frame_size=BLOCK) for stream in container.streams.audio
-            }
+            numbers = {stream.index: n for n, stream in enumerate(container.streams.audio)}
+            converters: dict[int, av.AudioResampler] = {}
 
             def convert(stream: int, decoded: av.AudioFrame | None) -> Iterator[Piece]:
+                if decoded is not None and stream not in converters:
+                    format = EXACT_FORMATS.get(decoded.format.packed.name, "flt") if exact else "flt"
+                    converters[stream] = av.AudioResampler(format=format, frame_size=BLOCK)
                 for frame in converters[stream].resample(decoded):
-                    yield stream, frame.sample_rate, frame.to_ndarray().reshape(frame.samples, -1)  # type: ignore[misc]
+                    yield numbers[stream], frame.sample_rate, frame.to_ndarray().reshape(frame.samples, -1)
 
             for packet in container.demux(*container.streams.audio):
                 try:

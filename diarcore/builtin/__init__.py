@@ -44,9 +44,10 @@ def diar_recipes() -> list[Path]:
 @hookimpl
 def diar_commands() -> list[Callable[..., None]]:
     from diarcore.cli.cache import cache
+    from diarcore.cli.extract import extract
     from diarcore.cli.listing import list_
     from diarcore.cli.recipe import recipe, run
     from diarcore.cli.score import score
     from diarcore.cli.study import compare, sweep
 
-    return [run, recipe, score, compare, sweep, list_, cache]
+    return [run, recipe, extract, score, compare, sweep, list_, cache]

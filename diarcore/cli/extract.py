@@ -1,0 +1,128 @@
+"""`diar extract`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from diarcore import defaults
+from diarcore.cli import options
+
+if TYPE_CHECKING:
+    from diarcore.extract import Clip
+
+
+class Source(StrEnum):
+    microphone = "microphone"
+    beamformer = "beamformer"
+
+
+_SOURCE = "Each speaker's best microphone, at its own rate; or the recipe's beamformer, at 16 kHz."
+
+
+def extract(
+    inputs: options.OptionalInputs = None,
+    out: options.Out = options.DEFAULT_OUT,
+    recipe: Annotated[
+        str | None,
+        typer.Option("--recipe", metavar="RECIPE", help="A YAML file, or a shipped recipe; by default auto."),
+    ] = None,
+    settings: options.Set = None,
+    source: Annotated[Source, typer.Option(help=_SOURCE)] = Source.microphone,
+    min_length: Annotated[float, typer.Option(metavar="S", help="The shortest clip.")] = defaults.CLIP_MIN_S,
+    max_length: Annotated[float, typer.Option(metavar="S", help="The longest clip.")] = defaults.CLIP_MAX_S,
+    max_pause: Annotated[
+        float, typer.Option(metavar="S", help="The longest pause in a clip.")
+    ] = defaults.CLIP_MAX_PAUSE_S,
+    margin: Annotated[
+        float, typer.Option(metavar="S", help="Time kept clear of other speakers.")
+    ] = defaults.CLIP_MARGIN_S,
+    min_confidence: Annotated[
+        float, typer.Option(metavar="P", help="Leave out phrases whose speaker is less sure than this.")
+    ] = defaults.CLIP_MIN_CONFIDENCE,
+    keep_music: Annotated[bool, typer.Option("--keep-music", help="Keep speech that has music under it.")] = False,
+    speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of speakers, if known.")] = None,
+    min_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At least this many speakers.")] = None,
+    max_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")] = None,
+    corpus: options.Corpus = None,
+    split: options.Split = None,
+    reference: options.Reference = None,
+    timeline: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
+    ] = None,
+    jobs: options.Jobs = 1,
+    threads: options.Threads = None,
+) -> None:
+    """Write a folder of clean clips for each speaker, and list them in clips.csv.
+
+    Clips are cut at pauses, and have no overlap and no music under them.
+    """
+    from diarcore.builtin.timeline import with_timeline
+    from diarcore.cli import console, registry
+    from diarcore.cli.batch import Batch
+    from diarcore.corpus import gather
+    from diarcore.errors import UsageError
+    from diarcore.extract.folder import MANIFEST, Manifest
+    from diarcore.extract.job import extract_run
+    from diarcore.extract.rules import Rules, default_recipe, for_extraction
+    from diarcore.recipe.load import load_recipe, with_speakers
+    from diarcore.recipe.prepare import prepare
+    from diarcore.workers import Outcome, Task, Workers
+
+    rules = Rules(
+        min_s=min_length,
+        max_s=max_length,
+        max_pause_s=max_pause,
+        margin_s=margin,
+        min_confidence=min_confidence,
+        keep_music=keep_music,
+        beamformed=source is Source.beamformer,
+    )
+    workers, name = Workers(jobs, threads=threads), recipe or default_recipe(rules)
+    checked = load_recipe(name, settings or (), registry=registry())
+    given = gather(inputs or [], checked, corpus=corpus, split=split, reference=reference, registry=registry())
+    if not given:
+        raise UsageError("Give one or more recordings, or --corpus.")
+    if given.name:
+        checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
+    checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
+    batch = Batch(given, out)
+    checked = prepare(for_extraction(checked, rules, registry(), batch.note), registry(), batch.note)
+    manifest, job = Manifest(batch.out), partial(extract_run, rules=rules, out=batch.out)
+    unprinted, ended = [recording.id for recording in batch.recordings], dict[str, "list[Clip] | None"]()
+
+    def receive(outcome: Outcome) -> None:
+        """What is printed follows the recordings' order, whichever ends first."""
+        batch.heard(outcome)
+        ended[outcome.id] = outcome.value
+        if outcome.error is None:
+            manifest.write(outcome.id)
+        while unprinted and unprinted[0] in ended:
+            if (clips := ended.pop(id := unprinted.pop(0))) is not None:
+                with batch.paused():
+                    _print_clips(id, clips)
+
+    with batch.working(), manifest:
+        workers.run([Task(job, recording, {0: checked}) for recording in batch.recordings], receive, batch)
+    console.out.print(f"Wrote {out / MANIFEST}")
+    batch.close()
+
+
+def _print_clips(id: str, clips: Sequence[Clip]) -> None:
+    from rich.table import Column, Table
+
+    from diarcore.cli import console
+    from diarcore.labels.ids import some
+
+    console.out.print(f"{id}: {len(clips)} clip{'s' * (len(clips) != 1)}", style="bold")
+    table = Table("speaker", Column("clips", justify="right"), Column("seconds", justify="right"), "from", box=None)
+    for speaker in sorted({clip.speaker for clip in clips}, key=lambda name: (len(name), name)):
+        own = [clip for clip in clips if clip.speaker == speaker]
+        seconds = sum(clip.duration_s for clip in own)
+        table.add_row(speaker, str(len(own)), f"{seconds:.1f}", some(clip.source for clip in own))
+    console.out.print(table if clips else "", end="")
+    console.out.print()

@@ -1,0 +1,35 @@
+"""Clean clips of each speaker: whole phrases, with nobody else and no music in them."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from diarcore.api import Audio, RecipeLike, RunOptions, open_run
+from diarcore.extract.folder import Clip, Manifest
+from diarcore.extract.job import extract_run
+from diarcore.extract.rules import Rules, default_recipe, for_extraction
+from diarcore.output import OutputFolder
+from diarcore.recipe import load_recipe
+from diarcore.registry import Registry
+
+__all__ = ["Clip", "Rules", "extract_clips"]
+
+
+def extract_clips(
+    audio: Audio,
+    out: str | PathLike[str],
+    recipe: RecipeLike | None = None,
+    *,
+    rules: Rules | None = None,
+    **options: Unpack[RunOptions],
+) -> list[Clip]:
+    """`diar extract` for one recording: its clips, in order of time. See `open_run` for the rest."""
+    rules, registry, notes = rules or Rules(), options.get("registry") or Registry(), list[str]()
+    checked = load_recipe(recipe or default_recipe(rules), options.get("settings", ()), registry=registry)
+    options.update({"settings": (), "registry": registry})
+    run = open_run(audio, for_extraction(checked, rules, registry, notes.append), **options)
+    for note in notes:
+        run.note(note)
+    folder = OutputFolder(Path(out), run.recording.files)
+    with Manifest(folder):
+        return extract_run(run, rules, folder)

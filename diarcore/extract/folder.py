@@ -1,0 +1,137 @@
+"""The folder of clips, DIR/<recording>/<speaker>/, and its manifest.
+
+Each recording's folder has its own ledger, which remembers its clips. The manifest is made from those, so it is right
+whichever runs filled the folder, and in whichever processes.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from diarcore.errors import OutputError
+from diarcore.labels.ids import some
+from diarcore.output import LEDGER, OutputFolder
+from diarcore.tables import Table
+from diarcore.timeline import Turn
+
+MANIFEST = "clips.csv"
+COLUMNS = "recording", "speaker", "start", "end", "confidence", "path"
+_KEY = "clips"
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One WAV file. Its times are on the result's clock, and its speaker is one of its own recording's."""
+
+    recording: str
+    speaker: str
+    start_s: float
+    end_s: float
+    confidence: float | None
+    path: str  # within the folder of clips
+    source: str  # the microphone's name, or the beamformer's
+
+    @classmethod
+    def of(cls, id: str, turn: Turn, source: str) -> "Clip":
+        """Its name stays its own if all clips are put in one folder, and sorts by time."""
+        stem = id.encode()[:180].decode(errors="ignore")
+        name = f"{stem}_{turn.speaker}_{round(1000 * turn.start_s):08}_{round(1000 * turn.end_s):08}.wav"
+        return cls(id, turn.speaker, turn.start_s, turn.end_s, turn.confidence, f"{id}/{turn.speaker}/{name}", source)
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+    @property
+    def name(self) -> str:
+        """Within its recording's folder."""
+        return self.path.partition("/")[2]
+
+
+def store(
+    folder: OutputFolder, clips: Sequence[Clip], contents: Iterable[tuple[Clip, bytes]], tell: Callable[[str], None]
+) -> None:
+    """Put these in place of a recording's earlier clips. Nothing is replaced or removed until all are on the disk."""
+    earlier, names = _remembered(folder), {clip.name for clip in clips}
+    for name in sorted(names):
+        folder.check(name)
+    stale = [clip for clip in earlier if clip.name not in names]
+    try:
+        with ExitStack() as stack:
+            for clip, content in contents:
+                path = stack.enter_context(folder.create(clip.name))
+                path.write_bytes(content)
+                (folder.path / clip.name).parent.mkdir(exist_ok=True)
+            if clips:
+                _remember(folder, [*stale, *clips])  # if this is cut short, the next run knows them all
+        if kept := [clip.name for clip in stale if not _remove(folder, clip.name)]:
+            tell(f"Left in {folder.path}, but not in {MANIFEST}, as they were edited or are inputs: {some(kept)}.")
+        if earlier:
+            _remember(folder, clips)
+    finally:
+        for speaker in {PurePosixPath(clip.name).parent for clip in (*earlier, *clips)}:
+            with suppress(OSError):
+                (folder.path / speaker).rmdir()  # only if it is empty
+
+
+class Manifest:
+    """Lists every clip in the folder, this run's or an earlier one's."""
+
+    def __init__(self, out: OutputFolder) -> None:
+        out.check(MANIFEST)
+        self._out = out
+        self._clips: dict[str, list[Clip]] = {}
+
+    def __enter__(self) -> "Manifest":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """It is written even if the work was cut short, unless there is nothing to list."""
+        if failure is None or any(self._out.path.glob(f"*/{LEDGER}")):
+            self.write()
+
+    def write(self, only: str | None = None) -> None:
+        """`only` is the one recording that has changed since the last time."""
+        if only is None or not self._clips:
+            self._clips = {path.parent.name: self._present(path.parent) for path in self._out.path.glob(f"*/{LEDGER}")}
+        else:
+            self._clips[only] = self._present(self._out.path / only)
+        rows = [_row(clip) for _, clips in sorted(self._clips.items()) for clip in clips]
+        self._out.write({MANIFEST: Table("", [COLUMNS, *rows]).csv()})
+
+    def _present(self, path: Path) -> list[Clip]:
+        try:
+            clips = [clip for clip in _remembered(OutputFolder(path)) if (path / clip.name).is_file()]
+        except OutputError:  # not ours to write in
+            return []
+        return [replace(clip, path=f"{path.name}/{clip.name}") for clip in sorted(clips, key=lambda c: c.start_s)]
+
+
+def _row(clip: Clip) -> list[str]:
+    confidence = "" if clip.confidence is None else f"{clip.confidence:.3f}"
+    path = f"./{clip.path}" if clip.path[0] in "=+-@ " else clip.path  # no formula, and still a path
+    return [clip.recording, clip.speaker, f"{clip.start_s:.3f}", f"{clip.end_s:.3f}", confidence, path]
+
+
+def _remember(folder: OutputFolder, clips: Iterable[Clip]) -> None:
+    folder.remember(_KEY, (), [astuple(clip) for clip in clips])
+
+
+def _remembered(folder: OutputFolder) -> list[Clip]:
+    """A damaged record counts as none, and no name may lead out of the folder."""
+    try:
+        clips = [Clip(*fields) for fields in folder.recall(_KEY) or ()]
+        return [clip for clip in clips if not (Path(clip.name).anchor or ".." in Path(clip.name).parts)]
+    except (TypeError, AttributeError):
+        return []
+
+
+def _remove(folder: OutputFolder, name: str) -> bool:
+    """Only what diar could replace."""
+    try:
+        folder.check(name)
+    except OutputError:
+        return False
+    (folder.path / name).unlink(missing_ok=True)
+    return True
