@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from functools import partial
 from string import Template
 
@@ -14,6 +15,7 @@ import planted
 from batches import corpus, install, results, traced
 from diarcore import Registry
 from diarcore.errors import DiarError, UsageError
+from diarcore.scoring import Score
 from diarcore.scoring.bootstrap import paired_bootstrap
 from diarcore.study import compare, plots, report, sweep
 from diarcore.study.grid import read_axes
@@ -195,3 +197,41 @@ def test_the_manuals_commands_for_the_thesis_name_real_recipes_and_settings():
         ends = {axis.key: f"{axis.values[0]},{axis.values[-1]}" for axis in axes}
         assert len(make_plan(line.partition(" --")[0].split(), vary=ends, registry=registry).systems) > 1
     assert len(commands) >= 20
+
+
+def test_by_precision_the_system_that_keeps_least_and_purest_wins(here, tmp_path):
+    corpus(tmp_path, a=2, b=1, z=2)  # with the cut at 5 s, a margin leaves out first what is right, then what is wrong
+    vary = {"detect.margin_s": [0, 2, 4.5]}
+    study = sweep("cut.yaml", vary, metric="precision", out="out", **here)
+    assert [score.precision for score in study.pooled.values()] == pytest.approx([200 / 3, 62.5, 1000 / 11])
+    assert study.best.point == {"detect.margin_s": "4.5"}
+    assert study.precision_gain(study.best) == pytest.approx(800 / 11)
+    assert study.differences[study.best.name].value == pytest.approx(1000 / 11 - 200 / 3)
+    text = (tmp_path / "out/sweep.md").read_text("utf-8")
+    assert "| Precision | Recall | Merit |" in text
+    assert "| 90.91 | 50.00 | 77.27 |" in text
+    assert "| 72.7% | +24.24 |" in text
+    assert "with Precision 90.91" in text
+    assert "| b | 0.00 | 0.00 | 60.00 | 90.91 | 90.91 |" in (tmp_path / "out/sweep-meetings.md").read_text("utf-8")
+    by_merit = sweep("cut.yaml", vary | {"cluster.at_s": [5, 6]}, metric="merit", **here)
+    assert by_merit.differences[by_merit.best.name].value == pytest.approx(850 / 11 - 200 / 3)
+    assert plots.Grid.of(by_merit).rates.max() == pytest.approx(850 / 11)
+    assert sweep("cut.yaml", vary, **here).best.point == {"detect.margin_s": "0"}
+
+
+def test_the_interval_of_precision_is_that_of_pooling_each_draw(here):
+    rng, study = np.random.default_rng(0), compare("cut.yaml", metric="precision", **here)
+    reference_s = rng.uniform(100, 900, 20)
+    found_s = reference_s * rng.uniform(0.7, 1, (2, 20))
+    right_s = found_s * rng.uniform([[0.7], [0.85]], 1, (2, 20))
+    scores = {
+        name: {
+            f"m{n}": Score(reference_s=whole, hypothesis_s=found, missed_s=whole - found, confusion_s=found - right)
+            for n, (whole, found, right) in enumerate(zip(reference_s, found_s[row], right_s[row], strict=True))
+        }
+        for row, name in enumerate((study.baseline.name, "other"))
+    }
+    drawn = rng.integers(20, size=(20_000, 20))
+    before, after = 100 * right_s[:, drawn].sum(axis=2) / found_s[:, drawn].sum(axis=2)
+    change = replace(study, scores=scores).differences["other"]
+    assert [change.low, change.high] == pytest.approx(np.percentile(after - before, [2.5, 97.5]), abs=0.25)

@@ -19,6 +19,8 @@ class Format(StrEnum):
 class Metric(StrEnum):
     der = "der"
     ser = "ser"
+    precision = "precision"
+    merit = "merit"
 
 
 _ARGUMENTS = "Recipes, each a .yaml file or a shipped recipe's name; then any recordings."

@@ -63,7 +63,7 @@ def compare(
 ) -> Study:
     """`diar compare`. Nothing is printed, and without `out` no result is written. What failed is in `failures`."""
     if metric not in get_args(Metric):
-        raise UsageError(f"metric is 'der' or 'ser', not {metric!r}.")
+        raise UsageError(f"metric is 'der', 'ser', 'precision' or 'merit', not {metric!r}.")
     registry, workers = registry or Registry(), Workers(jobs, scheduler, threads)
     plan = make_plan(
         [recipes] if isinstance(recipes, str | PathLike | Recipe) else recipes,

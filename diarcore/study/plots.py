@@ -26,20 +26,20 @@ def png(draw: Callable[[Study, Axes], None], study: Study) -> bytes:
 
 
 def draw_bars(study: Study, axes: Axes) -> None:
-    """Each system's pooled error, with its band."""
+    """Each system's pooled metric, with its band."""
     rates, bands = _rates(study, list(study.pooled.values()))
-    bars = axes.barh(range(len(rates)), rates, 0.6, xerr=bands, color=_colours(len(rates)), capsize=3)
+    bars = axes.barh(range(len(rates)), rates, 0.6, xerr=bands, color=_colours(len(rates)), capsize=3 * bands.any())
     axes.bar_label(bars, fmt="%.2f", padding=4)
-    _lay_out_bars(study, axes, list(study.pooled), 0.35, f"Pooled over {_meetings(study)}, with 95% bands")
+    _lay_out_bars(study, axes, list(study.pooled), 0.35, f"Pooled over {_meetings(study)}{_banded(study)}")
 
 
 def draw_meetings(study: Study, axes: Axes) -> None:
     shown, ids = study.by_meeting(), study.meetings
-    title = "By meeting, with 95% bands"
+    title = f"By meeting{_banded(study)}"
     if len(ids) > MOST_MEETINGS:
-        errors = np.nan_to_num(_rates(study, list(study.scores[study.baseline.name].values()))[0])
+        errors = _sign(study) * np.nan_to_num(_rates(study, list(study.scores[study.baseline.name].values()))[0])
         ids = [ids[n] for n in np.argsort(-errors, kind="stable")[:MOST_MEETINGS]]
-        title = f"The baseline's worst {MOST_MEETINGS} of {_meetings(study)}, with 95% bands"
+        title = f"The baseline's worst {MOST_MEETINGS} of {_meetings(study)}{_banded(study)}"
     height, bars = 0.8 / len(shown), []
     for n, (scores, colour) in enumerate(zip(shown.values(), _colours(len(shown)), strict=True)):
         rates, bands = _rates(study, [scores[id] for id in ids])
@@ -72,7 +72,7 @@ class Grid:
         rates, bands = np.full((2, len(ys), len(xs)), np.nan)
         for system, rate, band in zip(points, *_rates(study, [study.pooled[s.name] for s in points]), strict=True):
             at = ys.index(system.point.get(y_key, system.origin)), xs.index(system.point[x_key])
-            if not rates[at] <= rate:
+            if not _sign(study) * rates[at] <= _sign(study) * rate:
                 rates[at], bands[at] = rate, band
         title = f"{origins[0]} on " * (len(origins) == 1) + _meetings(study)
         title += f"\nthe best over {' and '.join(key for key, _ in rest)}" * bool(rest)
@@ -93,7 +93,7 @@ def draw_lines(study: Study, axes: Axes) -> None:
     elif len(numbers) <= 12 and all(x.is_integer() for x in numbers.values()):
         axes.set_xticks(list(numbers.values()))
     along, levels = sorted(numbers, key=numbers.__getitem__), [n for n in range(len(grid.xs)) if n not in numbers]
-    rows = sorted(np.argsort(np.fmin.reduce(grid.rates, axis=1), kind="stable")[:MOST_LINES])
+    rows = sorted(np.argsort(np.fmin.reduce(_sign(study) * grid.rates, axis=1), kind="stable")[:MOST_LINES])
     handles, labels = [], []
     for row, colour in zip(rows, _colours(len(rows)), strict=True):
         x, rates, bands = [numbers[n] for n in along], grid.rates[row, along], grid.bands[row, along]
@@ -113,16 +113,19 @@ def draw_lines(study: Study, axes: Axes) -> None:
 
 
 def draw_map(study: Study, axes: Axes) -> None:
-    """The thesis's surfaces, from above. The least error has a frame."""
+    """The thesis's surfaces, from above. The best point has a frame."""
     grid = Grid.of(study)
     n_ys, n_xs = grid.rates.shape
     _size(axes, 2 + 0.55 * min(n_xs, MOST_LABELS), 0.8 + 0.4 * min(n_ys, MOST_LABELS))
     known = grid.rates[np.isfinite(grid.rates)]
     # A few far worse points, as at a weight of 0 or 1, would leave the valley in one colour.
-    low, high = np.percentile(known, [0, 90]) if known.size else (0, 1)
-    high = max(high, low + 0.1)
-    image = axes.imshow(grid.rates, "viridis_r", aspect="auto", origin="lower", vmin=low, vmax=high)
-    axes.figure.colorbar(image, label=_metric(study), extend="max", aspect=4 + 2 * min(n_ys, 8))
+    sign = _sign(study)
+    best, poor = np.percentile(sign * known, [0, 90]) if known.size else (0, 1)
+    poor = max(poor, best + 0.1)
+    low, high = sorted((sign * best, sign * poor))
+    colours, extend = ("viridis", "min") if study.rises else ("viridis_r", "max")
+    image = axes.imshow(grid.rates, colours, aspect="auto", origin="lower", vmin=low, vmax=high)
+    axes.figure.colorbar(image, label=_metric(study), extend=extend, aspect=4 + 2 * min(n_ys, 8))
     for side, values in ((axes.xaxis, grid.xs), (axes.yaxis, grid.ys)):
         every = math.ceil(len(values) / MOST_LABELS)
         side.set_ticks(range(len(values))[::every], values[::every])
@@ -130,8 +133,8 @@ def draw_map(study: Study, axes: Axes) -> None:
         axes.tick_params("x", labelrotation=90)
     for (y, x), rate in np.ndenumerate(grid.rates):
         if np.isfinite(rate) and max(n_xs, n_ys) <= MOST_LABELS:
-            frame = {"facecolor": "none", "edgecolor": "red", "pad": 2} if rate == low else None
-            ink = "white" if rate > (low + high) / 2 else "black"
+            frame = {"facecolor": "none", "edgecolor": "red", "pad": 2} if sign * rate == best else None
+            ink = "white" if sign * rate > (best + poor) / 2 else "black"
             axes.text(x, y, f"{rate:.2f}", ha="center", va="center", fontsize=8, color=ink, bbox=frame)
     axes.set(xlabel=grid.x_key, ylabel=grid.y_key, title=grid.title)
 
@@ -165,7 +168,16 @@ def _colours(count: int) -> list[tuple[float, float, float, float]]:
 
 
 def _metric(study: Study) -> str:
-    return f"{study.metric.upper()} (%)"
+    return f"{study.label} (%)"
+
+
+def _sign(study: Study) -> int:
+    """Times this, less of the metric is better."""
+    return -1 if study.rises else 1
+
+
+def _banded(study: Study) -> str:
+    return "" if study.rises else ", with 95% bands"
 
 
 def _meetings(study: Study) -> str:

@@ -29,24 +29,21 @@ def as_markdown(blocks: Blocks) -> str:
 
 
 def summary(study: Study) -> Blocks:
-    """The thesis's tables 8, 14 and 26."""
-    metric, count = study.metric.upper(), len(study.meetings)
+    """The thesis's tables 8, 14 and 26; or by precision or merit, 15 to 19."""
+    count = len(study.meetings)
     heading, names = _names(study)
-    errors = [[*heading, "DER", "Miss", "FA", "SER", "Time"]]
-    gains = [[*heading, "DER gain", "SER gain", f"{metric} change", "95% interval", "p"]]
+    errors = [[*heading, *_pooled(study, study.baseline), "Time"]]
+    gains = [[*heading, *_gains(study, study.baseline), f"{study.label} change", "95% interval", "p"]]
     for system, name in zip(study.systems, names, strict=True):
-        score = study.pooled[system.name]
-        der, ser = _banded(score.der, score.der_band), _banded(score.confusion, score.confusion_band)
-        errors.append([*name, der, *_fixed(score.missed, score.false_alarm), ser, *_fixed(study.relative_time(system))])
+        errors.append([*name, *_pooled(study, system).values(), *_fixed(study.relative_time(system))])
         if system is not study.baseline:
-            row = [*name, *("-" if gain is None else f"{gain:.1f}%" for gain in study.gains(system))]
+            row = [*name, *("-" if gain is None else f"{gain:.1f}%" for gain in _gains(study, system).values())]
             if found := study.differences[system.name]:
                 p = f"{found.p:.3f}" if found.p >= 0.001 else "<0.001"
                 row += [f"{found.value:+.2f}", f"{found.low:+.2f} to {found.high:+.2f}", p]
             gains.append(row)
-    blocks: list[Table | str] = [
-        Table(f"Errors in % on {count} meeting{'s' * (count > 1)}, and run time relative to the first row", errors)
-    ]
+    title = f"{'Scores' if study.rises else 'Errors'} in % on {count} meeting{'s' * (count > 1)}"
+    blocks: list[Table | str] = [Table(f"{title}, and run time relative to the first row", errors)]
     if len(gains) > 1:
         gains[0] = gains[0][: len(gains[1])]  # one meeting has no bootstrap
         blocks += [Table(f"Against {_described(study, study.baseline)}", gains), _winners(study)]
@@ -54,7 +51,7 @@ def summary(study: Study) -> Blocks:
 
 
 def meetings(study: Study) -> Blocks:
-    """The thesis's tables 9 to 13."""
+    """The thesis's tables 9 to 13, and 20."""
     shown = study.by_meeting()
     groups = [dict(list(shown.items())[n : n + SIDE_BY_SIDE]) for n in range(0, len(shown), SIDE_BY_SIDE)]
     blocks: list[Table | str] = []
@@ -64,7 +61,7 @@ def meetings(study: Study) -> Blocks:
             shares = first.reference_s - first.speech_s, first.missed_s + first.false_alarm_s
             common = (100 * time_s / first.reference_s if first.reference_s else None for time_s in shares)
             rates.append([name, *_fixed(*common, *(study.rate(score)[0] for score in scores))])
-        blocks.append(Table(f"{study.metric.upper()} in % by meeting, beside the baseline's miss + FA", rates))
+        blocks.append(Table(f"{study.label} in % by meeting, beside the baseline's miss + FA", rates))
     for group in groups:
         counts = [
             [name, *(f"{s.found_speakers} / {s.missed_speakers} / {s.spurious_speakers}" for s in scores)]
@@ -86,6 +83,8 @@ def summary_csv(study: Study) -> str:
         found = study.differences.get(system.name)
         tested = (found.value, found.low, found.high, found.p) if found else (None,) * 4
         figures = _figures(study.pooled[system.name]) | dict(zip(keys, (*study.gains(system), *tested), strict=True))
+        if study.rises:
+            figures["precision_error_gain"] = study.precision_gain(system)
         rows.append(_identity(study, system) | figures | {"relative_time": study.relative_time(system)})
     return _csv(rows)
 
@@ -93,6 +92,22 @@ def summary_csv(study: Study) -> str:
 def meetings_csv(study: Study) -> str:
     scores = ((system, id, score) for system in study.systems for id, score in study.scores[system.name].items())
     return _csv([_identity(study, system) | {"meeting": id} | _figures(score) for system, id, score in scores])
+
+
+def _pooled(study: Study, system: System) -> dict[str, str]:
+    score = study.pooled[system.name]
+    cells = {"DER": _banded(score.der, score.der_band)}
+    if study.rises:
+        rates = _fixed(score.precision, score.recall, score.merit)
+        return cells | dict(zip(("Precision", "Recall", "Merit"), rates, strict=True))
+    missed, false_alarm = _fixed(score.missed, score.false_alarm)
+    return cells | {"Miss": missed, "FA": false_alarm, "SER": _banded(score.confusion, score.confusion_band)}
+
+
+def _gains(study: Study, system: System) -> dict[str, float | None]:
+    der, ser = study.gains(system)
+    other = {"Precision error gain": study.precision_gain(system)} if study.rises else {"SER gain": ser}
+    return {"DER gain": der} | other
 
 
 def _names(study: Study) -> tuple[list[str], list[list[str]]]:
@@ -109,7 +124,7 @@ def _described(study: Study, system: System) -> str:
 
 def _winners(study: Study) -> str:
     best, oracle = study.pooled[study.best.name], sum(study.oracle_scores.values(), Score())
-    metric, (least, bound) = study.metric.upper(), _fixed(study.rate(best)[0], study.rate(oracle)[0])
+    metric, (least, bound) = study.label, _fixed(study.rate(best)[0], study.rate(oracle)[0])
     text = f"Best here: {_described(study, study.best)}, with {metric} {least}."
     return text + f" An oracle that took the best for each meeting would have {bound}." * (len(study.meetings) > 1)
 
