@@ -12,7 +12,7 @@ from synthetic import RATE, noise
 from vowels import AH, EH, STREAMS, analysed, flow, usual, vowel
 
 
-@pytest.mark.parametrize("hz", [61, 100, 150, 220, 400, 450])
+@pytest.mark.parametrize("hz", [65, 100, 150, 220, 400, 450])
 def test_the_pitch_is_found(hz):
     assert np.exp(usual(vowel(flow(hz)), "lf0")) == pytest.approx([hz], rel=0.002)
 

@@ -43,7 +43,7 @@ class F0(FeatureExtractor):
     name = "f0"
 
     min_hz: float = Field(60.0, ge=50)
-    """The lowest pitch."""
+    """The lowest pitch. RAPT misses the first 6% or so above it."""
     max_hz: float = Field(500.0, le=750)
     """The highest pitch."""
     voice_bias: float = Field(0.0, ge=-1, le=1)

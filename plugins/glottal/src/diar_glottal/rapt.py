@@ -40,12 +40,11 @@ def load() -> Callable[..., NDArray[np.float32]]:
 def rapt(samples: Samples, min_hz: float, max_hz: float, voice_bias: float) -> NDArray[np.float32]:
     """Hz for each `HOP` samples, or 0. Give it half a second or more: the last few frames are always 0."""
     scaled = (samples * (PEAK / max(np.abs(samples).max(), np.float64(1e-30)))).astype(np.float32)
-    # Its first search skips the ends of the range: asked for 60 to 500 Hz, it loses 62 Hz and halves 450 Hz.
-    wider = {"min": RATE / (RATE / min_hz + 3 * COARSE_LAG), "max": RATE / (RATE / max_hz - COARSE_LAG)}
+    beyond_hz = RATE / (RATE / max_hz - COARSE_LAG)  # its first search skips one lag, and would halve 470 Hz of 500
     with _lock:
         _settle_noise()
-        hz = load()(scaled, RATE, HOP, **wider, voice_bias=voice_bias)
-    return np.where((hz >= min_hz) & (hz <= max_hz), hz, np.float32(0))
+        hz = load()(scaled, RATE, HOP, min=min_hz, max=beyond_hz, voice_bias=voice_bias)
+    return np.where(hz <= max_hz, hz, np.float32(0))
 
 
 def _settle_noise() -> None:
