@@ -7,6 +7,6 @@ BEAMFORMED_RECIPE = "auto_beamformed"  # for clips from the beamformer
 # For extracting clips.
 CLIP_MIN_S = 1.0
 CLIP_MAX_S = 15.0
-CLIP_MAX_PAUSE_S = 0.5
-CLIP_MARGIN_S = 0.1
+CLIP_MAX_PAUSE_S = 0.4
+CLIP_MARGIN_S = 0.05
 CLIP_MIN_CONFIDENCE = 0.5

@@ -91,8 +91,9 @@ def extract(
         checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     batch = Batch(given, out)
-    checked = prepare(for_extraction(checked, rules, registry(), batch.note), registry(), batch.note)
-    manifest, job = Manifest(batch.out), partial(extract_run, rules=rules, out=batch.out)
+    checked, music = for_extraction(checked, rules, registry(), batch.note)
+    checked = prepare(checked, registry(), batch.note)
+    manifest, job = Manifest(batch.out), partial(extract_run, rules=rules, music=music, out=batch.out)
     unprinted, ended = [recording.id for recording in batch.recordings], dict[str, "list[Clip] | None"]()
 
     def receive(outcome: Outcome) -> None:

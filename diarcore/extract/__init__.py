@@ -27,9 +27,10 @@ def extract_clips(
     rules, registry, notes = rules or Rules(), options.get("registry") or Registry(), list[str]()
     checked = load_recipe(recipe or default_recipe(rules), options.get("settings", ()), registry=registry)
     options.update({"settings": (), "registry": registry})
-    run = open_run(audio, for_extraction(checked, rules, registry, notes.append), **options)
+    checked, music = for_extraction(checked, rules, registry, notes.append)
+    run = open_run(audio, checked, **options)
     for note in notes:
         run.note(note)
     folder = OutputFolder(Path(out), run.recording.files)
     with Manifest(folder):
-        return extract_run(run, rules, folder)
+        return extract_run(run, rules, music, folder)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from diarcore.extract import vouch
+from diarcore.extract.background import raised
 from diarcore.extract.pauses import MIN_PAUSE_S, band_levels, bridged, find_phrases, time_in, widened
 from diarcore.extract.rules import UNDER_SPEECH, Rules
 from diarcore.result import Result
@@ -16,7 +17,8 @@ from diarcore.voices import Voices
 
 PAD_S = MIN_PAUSE_S / 2  # of the pause on each side, so clips never share a sample
 OWN_SHARE = 0.8  # of a phrase must lie in its speaker's turns
-MUSIC_MARGIN_S = 0.25  # music fades in and out
+MUSIC_MARGIN_S = 0.1  # music fades in and out
+MUSIC_GAP_S = 8.0  # and it goes on where a detector loses it for a moment
 BLIND_MARGIN_S = 0.5  # more, near other people, if the recipe labels no overlap: that is where most of it is
 PAUSE_COST = 0.5  # what a second of pause within a clip costs, beyond the shortest pause, in seconds of speech
 CLIP_COST_S = 0.15
@@ -115,7 +117,9 @@ def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rul
     sees_overlap = any("overlap" in detector.labels for detector in run.recipe.detect)
     margin_s = rules.margin_s + BLIND_MARGIN_S * (not sees_overlap)
     music = regions("music", *[UNDER_SPEECH] * (not rules.keep_music))
-    unclean = widened(music, MUSIC_MARGIN_S * (not rules.keep_music)) | widened(regions("overlap"), rules.margin_s)
+    if not rules.keep_music:
+        music = widened(bridged(music, MUSIC_GAP_S), MUSIC_MARGIN_S)
+    unclean = music | widened(regions("overlap"), rules.margin_s)
     edges_s = phrases.edges_s.reshape(-1, 2)
     # A phrase that the recording's own start or end cuts short may lack half a word.
     whole = (edges_s[:, 0] >= PAD_S) & (edges_s[:, 1] <= result.duration_s - PAD_S)
@@ -126,7 +130,10 @@ def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rul
         mine = time_in(bridged(Spans.of(own), MIN_PAUSE_S), edges_s) >= OWN_SHARE * np.diff(edges_s)[:, 0]
         clean = Spans(edges_s[whole & mine & (time_in(barred, edges_s) < TINY_S)].tolist())
         people[name] = _Person(own, clean, barred | (phrases - clean))
-    return people
+    if rules.keep_music:
+        return people
+    noisy = raised({name: person.phrases for name, person in people.items()}, music, run)
+    return {name: _Person(own.turns, own.phrases - noisy, own.barred | noisy) for name, own in people.items()}
 
 
 def _rejoined(turns: tuple[Turn, ...], pairs: Sequence[tuple[str, str]], run: Run) -> tuple[Turn, ...]:

@@ -1,5 +1,8 @@
 """One recording, from its run to its clips on the disk."""
 
+from dataclasses import replace
+
+from diarcore.components import Detector
 from diarcore.extract import cutting
 from diarcore.extract.choose import choose
 from diarcore.extract.folder import Clip, store
@@ -10,11 +13,14 @@ from diarcore.pipeline import finish
 from diarcore.run import Run
 
 
-def extract_run(run: Run, rules: Rules, out: OutputFolder) -> list[Clip]:
+def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolder) -> list[Clip]:
     """Writes the recording's own folder, and not the manifest."""
     id = run.recording.id
     folder = out.inside(id)
     result = finish(run)
+    if music and result.turns:
+        with run.step(music.name):
+            result = replace(result, regions=(*result.regions, *music(run)))
     with run.step("choose clips"):
         turns = choose(result, run, rules)
         if rules.beamformed and run.recipe.beamform and len(run.channels.used) > 1:

@@ -42,13 +42,19 @@ def default_recipe(rules: Rules) -> str:
     return defaults.BEAMFORMED_RECIPE if rules.beamformed else defaults.DEFAULT_RECIPE
 
 
-def for_extraction(recipe: Recipe, rules: Rules, registry: Registry, tell: Callable[[str], None]) -> Recipe:
-    """The recipe, with a detector of music under speech if it needs one."""
+def for_extraction(
+    recipe: Recipe, rules: Rules, registry: Registry, tell: Callable[[str], None]
+) -> tuple[Recipe, Detector | None]:
+    """A detector of music under speech, if one is wanted and the recipe has none; and the recipe with its features.
+
+    It runs beside the recipe and not in it, so that the speakers are those of `diar recipe`.
+    """
     if rules.beamformed and recipe.beamform is None:
         raise UsageError("This recipe has no beamformer to cut from. Give it one: --set beamform=delay_and_sum")
     if rules.keep_music or any(UNDER_SPEECH in detector.labels for detector in recipe.detect):
-        return recipe
+        return recipe, None
     if MUSIC_DETECTOR not in registry.components(Detector):
         tell(f"The detector '{MUSIC_DETECTOR}' is not installed, so clips may have music under them.")
-        return recipe
-    return load_recipe(recipe, {"detect": [*to_data(recipe.detect), MUSIC_DETECTOR]}, registry=registry)
+        return recipe, None
+    both = load_recipe(recipe, {"detect": [*to_data(recipe.detect), MUSIC_DETECTOR]}, registry=registry)
+    return recipe.model_copy(update={"features": both.features | recipe.features}), both.detect[-1]
