@@ -22,7 +22,9 @@ from diarcore.extract.choose import pack
 from diarcore.result import Diarization
 from diarcore.timeline import Region, Spans
 from diarcore.voices import Voices
+from spoken import SAMPLE_TURNS
 from synthetic import RATE, delayed, noise
+from test_docs import example
 
 PITCH = {"A": 300, "B": 520}
 TURNS = [(1, 9, "A"), (10, 18, "B"), (19, 27, "A")]
@@ -171,6 +173,22 @@ def test_a_phrase_that_touches_anything_else_is_left_out_whole(extract, settings
     assert {at for at, *_ in phrases(TURNS)} - set(kept) == lost
 
 
+def test_a_faint_note_that_no_detector_reports_is_left_out(extract):
+    turns, times = [(1, 59, "A")], np.arange(60 * RATE) / RATE
+    note = 0.0005 * np.sin(2 * np.pi * 440 * times) * (abs(times - 30) < 7)
+    soundfile.write("talk.wav", speech(phrases(turns), seconds=60) + note, RATE)
+    kept = set(held(extract(settings={"cluster.turns": turns}), phrases(turns)))
+    assert not kept & set(range(25, 35))
+    assert kept >= {*range(1, 17, 2), *range(43, 59, 2)}
+    assert len(held(extract(settings={"cluster.turns": turns}, keep_music=True), phrases(turns))) == 29
+
+
+def test_a_recipe_that_cannot_hear_music_gets_the_detector_beside_it(extract, monkeypatch):
+    monkeypatch.setattr(Registry().components(Detector)["music"], "__call__", Bed(under=(10, 18)).__call__)
+    assert [clip.speaker for clip in extract(settings={"detect": "speech"})] == ["speaker1"] * 2
+    assert len(extract()) == 3
+
+
 def test_a_phrase_in_another_voice_is_left_out(extract):
     said = [(start, end, "B" if start == 21 else who) for start, end, who in phrases(TURNS)]
     soundfile.write("talk.wav", speech(said), RATE)
@@ -186,7 +204,7 @@ def test_one_voice_under_two_names_is_joined_unless_the_number_is_given(extract)
     assert held(extract(settings=settings, options={"speakers": 3}), phrases(TURNS))[21] == "speaker3"
 
 
-def test_packing_keeps_as_much_as_any_other_way():
+def test_packing_leaves_no_remainder_too_short_to_keep():
     edges_s = np.array([[0, 2], [2.2, 4], [4.2, 5], [5.2, 6], [9, 9.5]])
     assert pack(edges_s, np.array([1, 1, 1, 0], bool), 1.5, 5) in ([(0, 1), (1, 4)], [(0, 2), (2, 4)])
 
@@ -299,3 +317,10 @@ def test_silence_gives_an_empty_manifest(diar, tmp_path):
     soundfile.write(tmp_path / "quiet.wav", noise(3, level=1e-4), RATE)
     assert "No speech" in diar("extract", "quiet.wav", "--recipe", "rt09_baseline").stderr
     assert listed(tmp_path / "diar-out") == []
+
+
+def test_the_manuals_example():
+    clips = example("extract.md").clips
+    truth = [Spans.of(turn for turn in SAMPLE_TURNS if turn.speaker == who) for who in "ABC"]
+    assert len({clip.speaker for clip in clips}) == 3
+    assert all(max((Spans.of([clip]) & own).duration_s for own in truth) > 0.8 * clip.duration_s for clip in clips)

@@ -31,6 +31,9 @@ def choose(result: Result, run: Run, rules: Rules) -> list[Turn]:
     """The clips, in order of time, on the result's clock."""
     if not result.turns:
         return []
+    over_music_s = (Spans.of(result.turns) & _regions(result, UNDER_SPEECH)).duration_s
+    if over_music_s >= 1 and not rules.keep_music:
+        run.note(f"Left out {over_music_s:.0f} s of speech that seems to have music under it; --keep-music keeps it.")
     phrases = find_phrases(band_levels(run.enhanced, run)[:, 0])
     people = _people(result, result.turns, phrases, run, rules)
     voiced: dict[str, tuple[Doubles, Doubles]] = {}
@@ -43,10 +46,7 @@ def choose(result: Result, run: Run, rules: Rules) -> list[Turn]:
         for first, second in vouch.alike(heard, voices.trust.threshold):
             run.note(f"{first} and {second} sound alike, and may be one person.")
         voiced = {name: (heard[name].edges_s, chances) for name, chances in vouch.chances(heard, voices.trust).items()}
-    clips = [clip for name, person in people.items() for clip in person.clips(name, voiced.get(name), rules)]
-    return sorted(
-        replace(clip, start_s=max(clip.start_s, 0.0), end_s=min(clip.end_s, result.duration_s)) for clip in clips
-    )
+    return sorted(clip for name, person in people.items() for clip in person.clips(name, voiced.get(name), rules))
 
 
 @dataclass(frozen=True)
@@ -111,15 +111,13 @@ def pack(edges_s: Doubles, joinable: NDArray[np.bool_], min_s: float, max_s: flo
 
 
 def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rules: Rules) -> Mapping[str, _Person]:
-    def regions(*labels: str) -> Spans:
-        return Spans.of(region for region in result.regions if region.label in labels)
-
+    """What each speaker says alone."""
     sees_overlap = any("overlap" in detector.labels for detector in run.recipe.detect)
     margin_s = rules.margin_s + BLIND_MARGIN_S * (not sees_overlap)
-    music = regions("music", *[UNDER_SPEECH] * (not rules.keep_music))
+    music = _regions(result, "music", *[UNDER_SPEECH] * (not rules.keep_music))
     if not rules.keep_music:
         music = widened(bridged(music, MUSIC_GAP_S), MUSIC_MARGIN_S)
-    unclean = music | widened(regions("overlap"), rules.margin_s)
+    unclean = music | widened(_regions(result, "overlap"), rules.margin_s)
     edges_s = phrases.edges_s.reshape(-1, 2)
     # A phrase that the recording's own start or end cuts short may lack half a word.
     whole = (edges_s[:, 0] >= PAD_S) & (edges_s[:, 1] <= result.duration_s - PAD_S)
@@ -134,6 +132,10 @@ def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rul
         return people
     noisy = raised({name: person.phrases for name, person in people.items()}, music, run)
     return {name: _Person(own.turns, own.phrases - noisy, own.barred | noisy) for name, own in people.items()}
+
+
+def _regions(result: Result, *labels: str) -> Spans:
+    return Spans.of(region for region in result.regions if region.label in labels)
 
 
 def _rejoined(turns: tuple[Turn, ...], pairs: Sequence[tuple[str, str]], run: Run) -> tuple[Turn, ...]:
