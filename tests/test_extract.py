@@ -19,6 +19,7 @@ from diarcore.components import Aligner, Clusterer, Detector, FeatureExtractor
 from diarcore.errors import OutputError, UsageError
 from diarcore.extract import Rules, extract_clips
 from diarcore.extract.choose import pack
+from diarcore.local import LocalSpeakers
 from diarcore.result import Diarization
 from diarcore.timeline import Region, Spans
 from diarcore.voices import Voices
@@ -84,6 +85,18 @@ class Spectra(FeatureExtractor):
         return Voices("spectra", lambda x: abs(np.fft.rfft(x[: len(x) // 256 * 256].reshape(-1, 256))).mean(0), run)
 
 
+class Doubtful(FeatureExtractor):
+    """A second speaker may be heard from 12.5 to 13 s."""
+
+    name = "doubtful"
+    gives = LocalSpeakers
+
+    def __call__(self, run):
+        ones = np.ones((1, 280), np.float32)
+        several = ones * 0.4 * (abs(np.arange(280) - 127) < 3)
+        return LocalSpeakers(ones[..., None], several, ones, np.zeros(1, np.intp), 0.1, 0.05)
+
+
 class Late(Aligner):
     """The second file starts at 8.5 s, and its clock runs fast by 1%."""
 
@@ -99,7 +112,7 @@ class Late(Aligner):
 class Plugin:
     diar_clusterers = staticmethod(hookimpl(lambda: [Told]))
     diar_detectors = staticmethod(hookimpl(lambda: [Speech, Blind, Bed]))
-    diar_feature_extractors = staticmethod(hookimpl(lambda: [Spectra]))
+    diar_feature_extractors = staticmethod(hookimpl(lambda: [Spectra, Doubtful]))
     diar_aligners = staticmethod(hookimpl(lambda: [Late]))
 
 
@@ -159,6 +172,7 @@ def test_clips_are_whole_phrases_within_the_lengths(extract):
     ("settings", "rules", "lost"),
     [
         ({"detect.speech.overlap": [3.5, 3.7]}, {}, {3}),
+        ({"features.local_speakers": "doubtful"}, {}, {12}),
         ({"detect.bed.under": [10, 13]}, {}, {10, 12}),
         ({"detect.bed.under": [10, 13]}, {"keep_music": True}, set()),
         ({"cluster.turns": [*TURNS, (21.2, 21.4, "B")]}, {}, {21}),

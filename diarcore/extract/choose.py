@@ -10,15 +10,17 @@ from diarcore.extract import vouch
 from diarcore.extract.background import raised
 from diarcore.extract.pauses import MIN_PAUSE_S, band_levels, bridged, find_phrases, time_in, widened
 from diarcore.extract.rules import UNDER_SPEECH, Rules
+from diarcore.local import LocalSpeakers
 from diarcore.result import Result
 from diarcore.run import Run
-from diarcore.timeline import Spans, Turn
+from diarcore.timeline import Frames, Spans, Turn, stretches
 from diarcore.voices import Voices
 
 PAD_S = MIN_PAUSE_S / 2  # of the pause on each side, so clips never share a sample
 OWN_SHARE = 0.8  # of a phrase must lie in its speaker's turns
 MUSIC_MARGIN_S = 0.1  # music fades in and out
 MUSIC_GAP_S = 8.0  # and it goes on where a detector loses it for a moment
+MAYBE_OVERLAP = 0.35  # a chance too low for a second speaker's turn is still too high for a clip
 BLIND_MARGIN_S = 0.5  # more, near other people, if the recipe labels no overlap: that is where most of it is
 PAUSE_COST = 0.5  # what a second of pause within a clip costs, beyond the shortest pause, in seconds of speech
 CLIP_COST_S = 0.15
@@ -37,7 +39,7 @@ def choose(result: Result, run: Run, rules: Rules) -> list[Turn]:
     phrases = find_phrases(band_levels(run.enhanced, run)[:, 0])
     people = _people(result, result.turns, phrases, run, rules)
     voiced: dict[str, tuple[Doubles, Doubles]] = {}
-    if (feature := run.recipe.features.get("voices")) and feature.gives is Voices:
+    if _has(run, "voices", Voices):
         voices: Voices = run.feature("voices")
         heard = vouch.listen({name: person.phrases for name, person in people.items()}, voices)
         if (turns := _rejoined(result.turns, vouch.one_person(heard, voices.trust), run)) != result.turns:
@@ -117,7 +119,7 @@ def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rul
     music = _regions(result, "music", *[UNDER_SPEECH] * (not rules.keep_music))
     if not rules.keep_music:
         music = widened(bridged(music, MUSIC_GAP_S), MUSIC_MARGIN_S)
-    unclean = music | widened(_regions(result, "overlap"), rules.margin_s)
+    unclean = music | widened(_regions(result, "overlap") | _maybe_overlap(run), rules.margin_s)
     edges_s = phrases.edges_s.reshape(-1, 2)
     # A phrase that the recording's own start or end cuts short may lack half a word.
     whole = (edges_s[:, 0] >= PAD_S) & (edges_s[:, 1] <= result.duration_s - PAD_S)
@@ -136,6 +138,18 @@ def _people(result: Result, turns: Sequence[Turn], phrases: Spans, run: Run, rul
 
 def _regions(result: Result, *labels: str) -> Spans:
     return Spans.of(region for region in result.regions if region.label in labels)
+
+
+def _has(run: Run, feature: str, gives: type) -> bool:
+    return feature in run.recipe.features and run.recipe.features[feature].gives is gives
+
+
+def _maybe_overlap(run: Run) -> Spans:
+    if not _has(run, "local_speakers", LocalSpeakers):
+        return Spans()
+    counts: Frames = run.feature("local_speakers").counts
+    on, times_s = counts.values[:, 1] > MAYBE_OVERLAP, counts.centres_s
+    return Spans((times_s[start], times_s[stop - 1]) for start, stop in stretches(on) if on[start])
 
 
 def _rejoined(turns: tuple[Turn, ...], pairs: Sequence[tuple[str, str]], run: Run) -> tuple[Turn, ...]:
