@@ -15,7 +15,8 @@ import soxr
 from diarcore._bundled.diar_music.model import SHIPPED
 from diarcore._bundled.diar_music.statistics import statistics
 from diarcore._bundled.diar_music.tracks import HOP, WINDOW
-from diarcore._bundled.diar_music.training import Examples, fit, judge
+from diarcore._bundled.diar_music.training import Examples, fit
+from diarcore._bundled.diar_music.validation import confusion_table, judge
 from fit_music_packages import pieces
 from fit_music_scenes import Sources, scene
 
@@ -43,14 +44,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--scenes", type=int, default=1000)
+    parser.add_argument("--scenes", type=int, default=3600)
     parser.add_argument("--out", type=Path, default=SHIPPED)
     args = parser.parse_args()
     model = fit(list(examples(sources(args.folder, args.data, "fit"), range(args.scenes))))
-    about = f"{args.scenes} simulated scenes of 40 s, from scripts/fit_music.py; credits are in docs/music.md"
+    about = f"{args.scenes} simulated scenes of 20 s, from scripts/fit_music.py; credits are in docs/music.md"
     args.out.write_text(model.model_copy(update={"trained_on": about}).to_json(), encoding="utf-8")
-    counts = judge(model, list(examples(sources(args.folder, args.data, "dev"), range(10**6, 10**6 + 150))))
-    print(counts)
+    counts = judge(model, list(examples(sources(args.folder, args.data, "dev"), range(10**6, 10**6 + 250))))
+    print(confusion_table("What each class was taken for, in %", counts).markdown())
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ PACKAGES = {
     "dev": {"asc-music": "1.3-6", "wesnoth-1.16-music": "1:1.16.9-1", "xmoto-data": "0.6.1+repack-9"},
     "test": {"colobot-common-sounds": "0.2.0-2", "planetblupi-music-ogg": "1.14.2-3", "warzone2100-music": "4.3.3-3"},
 }
-SHORTEST_S, EXCERPT_S = 30, 70
+# A game's silent track, and those of SuperTuxKart that its copyright file does not put under Creative Commons.
+LEFT_OUT = ("silence", "klabauter_dance", "Penguin_Party", "cocoa_river", "snowmountain", "theGreatFair")
+SHORTEST_S, EXCERPT_S = 30, 120
 
 
 def unpacked(folder, package, version):
@@ -41,9 +43,9 @@ def unpacked(folder, package, version):
 
 
 def is_piece(path):
-    """Not a sound effect, nor the silent track that a game plays for a rest."""
+    """Not a sound effect."""
     named = {"music", "musics", "songs", "audio"} & {part.lower() for part in path.parent.parts}
-    return bool(named) and path.suffix in (".ogg", ".opus", ".mp3") and "silence" not in path.name
+    return bool(named) and path.suffix in (".ogg", ".opus", ".mp3") and not path.stem.startswith(LEFT_OUT)
 
 
 def pieces(folder, part):

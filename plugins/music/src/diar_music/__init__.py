@@ -1,5 +1,7 @@
 """Music and noise detection, and its training."""
 
+from collections.abc import Callable
+
 from diarcore import hookimpl
 
 DIAR_API = 1
@@ -17,3 +19,10 @@ def diar_detectors() -> list[type]:
     from .detector import Music
 
     return [Music]
+
+
+@hookimpl
+def diar_commands() -> list[Callable[..., None]]:
+    from .commands import train__music
+
+    return [train__music]

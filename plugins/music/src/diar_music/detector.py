@@ -27,7 +27,7 @@ class Music(Detector):
     insertion: float = Field(INSERTION, ge=-100, le=100)
     """Higher lets more changes of class through: every 10 halve their cost."""
     min_duration_s: float = Field(MIN_DURATION_S, gt=0, le=60)
-    """The shortest stretch of one class."""
+    """The shortest `music`. The shortest `noise` is twice this, and the shortest speech half."""
     caution: float = Field(CAUTION, ge=-20, le=20)
     """The log-odds held against `music` and `noise`. Higher loses less speech, and lets more music pass for it."""
 

@@ -14,7 +14,7 @@ FRAMES = 5  # in a step
 STEP = FRAMES * HOP
 STEP_S = STEP / RATE
 BLOCK, MARGIN = 900, 70  # steps that are analysed at once, and those on each side that they depend on
-N_STATISTICS = 196
+N_STATISTICS = 301
 
 
 class MusicStatistics(FeatureExtractor):
@@ -41,7 +41,7 @@ def statistics(samples: Floats) -> Floats:
     both = np.hstack([found.shape, found.tones])
     both[:, :n_bands] -= np.log(ndimage.uniform_filter1d(np.exp(found.level.astype(float)), 151).clip(1e-30))[:, None]
     both[:, :n_bands] = both[:, :n_bands].clip(-14, 6)
-    steps = _steps(both)
+    steps, voice = _steps(both), _steps(np.hstack([found.voice, found.beat]))
     # Music under a voice shows between the words, so the quietest frames also get a mean of their own.
     quiet = np.exp(0.7 * (ndimage.minimum_filter1d(found.level, 51) - found.level))[:, None] + np.float32(1e-3)
     between = _mean(_steps(both * quiet), 21) / _mean(_steps(quiet), 21)
@@ -49,6 +49,11 @@ def statistics(samples: Floats) -> Floats:
     columns = [
         level * np.float32(10 / np.log(10)),
         _mean(steps, 3),
+        _mean(voice, 3),
+        _mean(voice, 7, side=-1),
+        _mean(voice, 7, side=1),
+        _mean(voice, 21),
+        _deviation(10 * found.voice, 9),
         _mean(steps, 9, side=-1),
         _mean(steps, 9, side=1),
         between,

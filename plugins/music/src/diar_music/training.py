@@ -1,7 +1,7 @@
 """Fit a model, or adapt one, and judge it on audio that it was not fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,18 @@ from threadpoolctl import threadpool_limits
 
 from diarcore.numerics.gmm import Gmm, moments
 
-from .hmm import decode
 from .model import CLASSES, VARIANCE_FLOOR, Class, Layer, Mixture, Model, Projection, standardised
 from .statistics import STEP_S
 from .tracks import Floats
 
 UNLABELLED = -1
 LEAST_S = 3.0  # of a class, for it to be fitted
-GAUSSIANS, S_PER_GAUSSIAN = 8, 20.0
-RELEVANCE_S = 30.0  # with this much of a class, new Gaussians weigh as much as those that they are added to
-HIDDEN, BATCH, UPDATES, MOST_STEPS = (64, 32), 256, 12_000, 400_000
+GAUSSIANS, S_PER_GAUSSIAN = 8, 4.0
+MOST_SHARE, RELEVANCE_S = 0.9, 20.0  # of a class's weight that added Gaussians get, and the time that earns half of it
+HIDDEN, BATCH, ROUNDS = (96, 32), 256, 20
+MOST_UPDATES, MOST_STEPS = 24_000, 800_000
 
 Classes = NDArray[np.intp]  # indices in CLASSES, or UNLABELLED
-Counts = NDArray[np.intp]  # (true class, class found), in steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,21 +53,33 @@ def fit(parts: Sequence[Examples]) -> Model:
 
 def adapt(base: Model, parts: Sequence[Examples]) -> Model:
     """`base` with Gaussians added to each learnable class. The more there is of the class, the more they weigh."""
-    mixtures, times_s = dict(base.classes), seconds(parts)
+    names, times_s = learnable(parts), seconds(parts)
+    if not names:
+        return base
+    statistics, classes = _pooled(parts, names)
     with threadpool_limits(1):
-        for name in learnable(parts):
-            gmm = _gmm(base.projection(_pooled(parts, [name])[0]))
-            share = times_s[name] / (times_s[name] + RELEVANCE_S)
-            mixtures[name] = _mixture(gmm.joined(mixtures[name].gmm, share) if name in mixtures else gmm)
-    return Model(projection=base.projection, classes=mixtures)
+        values = base.projection(statistics)
+        gmms = _corrected({name: mixture.gmm for name, mixture in base.classes.items()}, values, classes)
+        for name in names:
+            added = _gmm(values[classes == CLASSES.index(name)])
+            share = MOST_SHARE * times_s[name] / (times_s[name] + RELEVANCE_S)
+            gmms[name] = added.joined(gmms[name], share) if name in gmms else added
+    return Model(projection=base.projection, classes={name: _mixture(gmm) for name, gmm in gmms.items()})
 
 
-def judge(model: Model, parts: Sequence[Examples]) -> Counts:
-    counts = np.zeros((len(CLASSES), len(CLASSES)), np.intp)
-    for part in parts:
-        labelled = part.classes != UNLABELLED
-        np.add.at(counts, (part.classes[labelled], decode(model.log_chances(part.statistics))[labelled]), 1)
-    return counts
+def _corrected(gmms: dict[Class, Gmm], values: Floats, classes: Classes) -> dict[Class, Gmm]:
+    """A Gaussian loses weight for the steps of other classes that it claims, whether or not its own has labels."""
+    data, allowance = moments(values), 0.1 * len(values)
+    singles = [
+        replace(gmm, weights=gmm.weights[[n]], means=gmm.means[[n]], variances=gmm.variances[[n]])
+        for gmm in gmms.values()
+        for n in range(len(gmm.weights))
+    ]
+    owners = np.array([CLASSES.index(name) for name, gmm in gmms.items() for _ in gmm.weights])
+    claimant = np.argmax([single.log_likelihoods(data) for single in singles], axis=0)
+    claimed, right = (np.bincount(claimant, counted, len(owners)) for counted in (None, owners[claimant] == classes))
+    kept = ((right + allowance) / (claimed + allowance)) ** 6
+    return {name: replace(g, weights=g.weights * kept[owners == CLASSES.index(name)]) for name, g in gmms.items()}
 
 
 def _pooled(parts: Sequence[Examples], names: Sequence[Class]) -> tuple[Floats, Classes]:
@@ -89,18 +100,15 @@ def _projection(statistics: Floats, classes: Classes) -> Projection:
     centres, scales = _short(statistics.mean(axis=0, dtype=float)), _short(statistics.std(axis=0, dtype=float) + 1e-3)
     inputs, rng = standardised(statistics, centres, scales), np.random.default_rng(0)
     network = MLPClassifier(HIDDEN, alpha=0.05, batch_size=BATCH, random_state=0)
-    members, updates = (
-        [np.flatnonzero(classes == own) for own in np.unique(classes)],
-        min(UPDATES, 200 + len(inputs) // 20),
-    )
-    rounds = 20
-    kept = []
-    for _ in range(rounds):
-        drawn = np.concatenate([rng.choice(own, BATCH * updates // rounds // len(members)) for own in members])
+    labels, kept = np.unique(classes), []
+    members = [np.flatnonzero(classes == label) for label in labels]
+    each_round = BATCH * min(MOST_UPDATES, 200 + len(inputs) // 20) // ROUNDS // len(labels)  # of each class
+    for _ in range(ROUNDS):
+        drawn = np.concatenate([rng.choice(own, each_round) for own in members])
         jitter = 0.3 * rng.standard_normal((len(drawn), inputs.shape[1]), np.float32)
-        network.partial_fit(inputs[drawn] + jitter, classes[drawn], classes=np.unique(classes))
+        network.partial_fit(inputs[drawn] + jitter, classes[drawn], classes=labels)
         kept.append([each.copy() for each in (*network.coefs_, *network.intercepts_)])
-    means = [np.mean(each, axis=0) for each in zip(*kept[-rounds // 3 :], strict=True)]  # steadier than the last
+    means = [np.mean(each, axis=0) for each in zip(*kept[-ROUNDS // 3 :], strict=True)]  # steadier than the last
     weights, biases = means[: len(HIDDEN) + 1], means[len(HIDDEN) + 1 :]
     if len(members) > 2:  # the softmax ignores what all outputs share
         weights[-1], biases[-1] = weights[-1] - weights[-1].mean(axis=1, keepdims=True), biases[-1] - biases[-1].mean()
