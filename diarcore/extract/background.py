@@ -19,7 +19,7 @@ FLOOR_PERCENTILE = 10
 FEWEST_PHRASES = 5  # that show what is usual for a speaker
 NEIGHBOURS_S = 8.0  # music lasts, so phrases this near have a say
 RAISED_DB = 9.5
-AFTER_MUSIC_DB, AFTER_MUSIC_S = 6.5, 20.0  # music is faded out under speech: so much less will do, for so long
+AFTER_MUSIC_DB, AFTER_MUSIC_S = 8.0, 20.0  # music is faded out under speech: so much less will do, for so long
 
 Doubles = NDArray[np.float64]
 
