@@ -28,8 +28,9 @@ PACKAGES = {
     "dev": {"asc-music": "1.3-6", "wesnoth-1.16-music": "1:1.16.9-1", "xmoto-data": "0.6.1+repack-9"},
     "test": {"colobot-common-sounds": "0.2.0-2", "planetblupi-music-ogg": "1.14.2-3", "warzone2100-music": "4.3.3-3"},
 }
-# A game's silent track, and those of SuperTuxKart that its copyright file does not put under Creative Commons.
-LEFT_OUT = ("silence", "klabauter_dance", "Penguin_Party", "cocoa_river", "snowmountain", "theGreatFair")
+SILENT = ("silence", "music010", "music011")  # wholly or mostly
+NOT_CREATIVE_COMMONS = ("klabauter_dance", "Penguin_Party", "cocoa_river", "snowmountain", "theGreatFair")
+LEFT_OUT = SILENT + NOT_CREATIVE_COMMONS
 SHORTEST_S, EXCERPT_S = 30, 120
 
 

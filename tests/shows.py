@@ -30,7 +30,7 @@ def shared(name, seconds):
 
 
 def show(voice, music, bed_db=-14):
-    """Ten seconds each of speech, music, speech over the music, speech, and a loud hiss. 30 s of voice, 20 of music."""
+    """10 s each of speech, music, speech over the music, speech, and a hiss; from 30 s of voice and 20 s of music."""
     voice, (tens, mix) = voice / voice.std(), (10 * RATE, noise(50, 1, 0.003))
     mix[:tens] += voice[:tens]
     mix[tens : 2 * tens] += music[:tens]

@@ -124,6 +124,7 @@ def test_a_higher_insertion_lets_a_doubtful_change_through():
 def test_the_options_reach_the_decoder():
     samples = synthetic_show()
     assert share(detected(samples, "detect.music.caution=-20"), "music", 20, 30) > 0.5
+    assert share(detected(samples, "detect.music.sensitivity=20"), "speech_with_music", 0, 8) > 0.5
     assert len(detected(samples, "detect.music.insertion=-100")) <= 1
     assert all(r.end_s - r.start_s > 11.9 for r in detected(samples, "detect.music.min_duration_s=24"))
 

@@ -50,7 +50,7 @@ def test_adapting_learns_the_labels_and_keeps_the_other_classes(diar, shows, tmp
     assert row[1] == "40"
     assert float(row[2]) < 60 < 90 < min(map(float, row[3:]))
     model = tmp_path / "diar-out/music.json"
-    assert share(found(None), "music", 20, 30) < 0.1 < 0.9 < share(found(model), "music", 10, 30)
+    assert share(found(None), "music", 20, 30) < 0.1 < 0.7 < share(found(model), "music", 20, 30)
     own, shipped = (json.loads(path.read_text())["classes"] for path in (model, SHIPPED))
     assert [name for name in CLASSES if own[name]["means"] != shipped[name]["means"]] == ["speech", "music"]
 

@@ -9,7 +9,7 @@ from diarcore.components import Detector
 from diarcore.run import Run
 from diarcore.timeline import Region, stretches
 
-from .hmm import CAUTION, INSERTION, MIN_DURATION_S, decode
+from .hmm import INSERTION, MIN_DURATION_S, decode
 from .model import CLASSES, SHIPPED, read_model
 from .statistics import STEP_S, MusicStatistics
 
@@ -28,8 +28,10 @@ class Music(Detector):
     """Higher lets more changes of class through: every 10 halve their cost."""
     min_duration_s: float = Field(MIN_DURATION_S, gt=0, le=60)
     """The shortest `music`. The shortest `noise` is twice this, and the shortest speech half."""
-    caution: float = Field(CAUTION, ge=-20, le=20)
-    """The log-odds held against `music` and `noise`. Higher loses less speech, and lets more music pass for it."""
+    caution: float = Field(0.0, ge=-20, le=20)
+    """Log-odds held against `music` and `noise`. Higher loses less speech, and lets more music pass for it."""
+    sensitivity: float = Field(0.0, ge=-20, le=20)
+    """Log-odds in favour of music playing. Higher finds fainter music under speech, and more that is not there."""
 
     @field_validator("model")
     @classmethod
@@ -43,7 +45,7 @@ class Music(Detector):
     def __call__(self, run: Run) -> list[Region]:
         values = run.feature(MusicStatistics.name).values
         level_db, log_chances = values[:, 0], read_model(self.model or SHIPPED).log_chances(values[:, 1:])
-        path = decode(log_chances, self.insertion, self.min_duration_s, self.caution)
+        path = decode(log_chances, self.insertion, self.min_duration_s, self.caution, self.sensitivity)
         pause_db = np.percentile(level_db, 90) - PAUSE_DB
         regions = []
         for start, stop in stretches(path):

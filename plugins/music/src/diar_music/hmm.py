@@ -12,7 +12,7 @@ from .model import CLASSES
 from .statistics import STEP_S
 from .tracks import Floats
 
-INSERTION, MIN_DURATION_S, CAUTION = 5.0, 1.0, 0.0
+INSERTION, MIN_DURATION_S = 5.0, 1.0
 MOST_EVIDENCE = 4.0  # that one step may hold against a state: steps share their audio, so they err together
 CHANGE_COST = 30.0  # at an insertion of 0; music's start or end costs twice as much
 # Log-odds that are held against music playing, against its playing alone, and against noise alone. An unknown
@@ -26,7 +26,11 @@ WITHOUT_MUSIC = {SPEECH: [SPEECH, SPEECH_WITH_MUSIC], SPEECH_WITH_NOISE: [SPEECH
 
 
 def decode(
-    log_chances: Floats, insertion: float = INSERTION, min_duration_s: float = MIN_DURATION_S, caution: float = CAUTION
+    log_chances: Floats,
+    insertion: float = INSERTION,
+    min_duration_s: float = MIN_DURATION_S,
+    caution: float = 0.0,
+    sensitivity: float = 0.0,
 ) -> NDArray[np.intp]:
     """Each step's index in CLASSES. Every 10 of `insertion` halve what a change costs."""
     cost, known = CHANGE_COST * 2 ** (-insertion / 10), np.isfinite(log_chances[0])
@@ -39,7 +43,7 @@ def decode(
         states = np.array(list(kind))
         return states[_path(_pooled(steps, list(kind.values())) - against[states], durations_s[states], cost)]
 
-    scores = _pooled(log_chances, [list(kind) for kind in kinds]) - [0, AGAINST_PLAYING][: len(kinds)]
+    scores = _pooled(log_chances, [list(kind) for kind in kinds]) - [0, AGAINST_PLAYING - sensitivity][: len(kinds)]
     playing = _path(scores, np.array(2 * min_duration_s), 2 * cost)
     return np.concatenate(
         [within(log_chances[start:stop], kinds[playing[start]]) for start, stop in stretches(playing)]
