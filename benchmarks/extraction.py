@@ -15,15 +15,15 @@ from diarcore import read_rttm
 from diarcore.timeline import Spans
 
 
-def tally(manifest, reference, music=None):
-    """Seconds `kept`, `right` and `clean`, and the number of `clips`, for the recording that the reference names.
+def tally(manifest, reference, music=None, id=None):
+    """Seconds `kept`, `right` and `clean`, and the number of `clips`, for `id`, or the one that the reference names.
 
     Clean speech is where the reference has one speaker and the music file, of start, end and label, has nothing.
     What is kept is right where it is the clean speech of its own speaker, mapped one to one. Tallies add up.
     """
-    [(id, labels)] = read_rttm(reference).items()
+    [(named, labels)] = read_rttm(reference).items()
     with Path(manifest).open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["recording"] == id]
+        rows = [row for row in csv.DictReader(file) if row["recording"] == (id or named)]
     lines = Path(music).read_text().splitlines() if music else []
     played = Spans(tuple(map(float, line.split()[:2])) for line in lines)
     return tally_spans([(row["speaker"], float(row["start"]), float(row["end"])) for row in rows], labels.turns, played)

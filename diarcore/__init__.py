@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from diarcore.cache import Cache as Cache
     from diarcore.corpus import read_corpus as read_corpus
     from diarcore.errors import DiarError as DiarError
+    from diarcore.extract import extract_clips as extract_clips
     from diarcore.hookspecs import hookimpl as hookimpl
     from diarcore.labels import read_rttm as read_rttm
     from diarcore.labels import read_uem as read_uem
@@ -39,6 +40,7 @@ _HOMES = {
     "compare": "study",
     "delays": "api",
     "diarize": "api",
+    "extract_clips": "extract",
     "hookimpl": "hookspecs",
     "load_recipe": "recipe",
     "open_run": "api",

@@ -17,7 +17,7 @@ from diarcore.audio.recording import Channels
 from diarcore.audio.signal import Moved, stretched
 from diarcore.components import Aligner, Clusterer, Detector, FeatureExtractor
 from diarcore.errors import OutputError, UsageError
-from diarcore.extract import Rules, extract_clips
+from diarcore.extract import Rules, background, extract_clips
 from diarcore.extract.choose import pack
 from diarcore.local import LocalSpeakers
 from diarcore.result import Diarization
@@ -195,6 +195,14 @@ def test_a_faint_note_that_no_detector_reports_is_left_out(extract):
     assert not kept & set(range(25, 35))
     assert kept >= {*range(1, 17, 2), *range(43, 59, 2)}
     assert len(held(extract(settings={"cluster.turns": turns}, keep_music=True), phrases(turns))) == 29
+
+
+@pytest.mark.parametrize("lasting", [3, 15])
+def test_a_bed_that_the_detector_lost_is_followed_for_as_long_as_it_lasts(lasting, monkeypatch):
+    phrases = Spans((10 + 2 * n, 11.5 + 2 * n) for n in range(40))
+    monkeypatch.setattr(background, "_floors_db", lambda *_: 8.0 * (np.arange(40) < lasting)[:, None])
+    assert list(background.raised({"A": phrases}, Spans([(0, 9)]), None)) == list(phrases)[:lasting]
+    assert not background.raised({"A": phrases}, Spans(), None)
 
 
 def test_a_recipe_that_cannot_hear_music_gets_the_detector_beside_it(extract, monkeypatch):

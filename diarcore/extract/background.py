@@ -19,13 +19,13 @@ FLOOR_PERCENTILE = 10
 FEWEST_PHRASES = 5  # that show what is usual for a speaker
 NEIGHBOURS_S = 8.0  # music lasts, so phrases this near have a say
 RAISED_DB = 9.5
-AFTER_MUSIC_DB, AFTER_MUSIC_S = 8.0, 20.0  # music is faded out under speech: so much less will do, for so long
+STILL_RAISED_DB, MOST_DB = 7.0, 4.0  # less will do for music that goes on; and the most that one phrase may say
 
 Doubles = NDArray[np.float64]
 
 
 def raised(phrases: Mapping[str, Spans], music: Spans, run: Run) -> Spans:
-    """The phrases whose floor, at some frequency, is well over their speaker's usual one."""
+    """The phrases whose floor, at some frequency, is well over their speaker's usual one, or stays so after `music`."""
     known = [own for own in phrases.values() if len(own) >= FEWEST_PHRASES]
     if not known:
         return Spans()
@@ -35,9 +35,14 @@ def raised(phrases: Mapping[str, Spans], music: Spans, run: Run) -> Spans:
     centres_s, seconds = edges_s.mean(axis=1), np.diff(edges_s)[:, 0]
     says = (seconds * (1 - abs(centres_s - centre_s) / NEIGHBOURS_S).clip(0) for centre_s in centres_s)
     smooth_db = np.array([say @ excess_db / say.sum() for say in says])
-    since_s = centres_s - np.r_[-np.inf, music.edges_s][np.searchsorted(music.edges_s, centres_s)]
-    least_db = RAISED_DB - AFTER_MUSIC_DB * (1 - since_s / AFTER_MUSIC_S).clip(0)
-    return Spans(edges_s[smooth_db > least_db].tolist())
+    over = smooth_db > RAISED_DB
+    order, pieces = np.argsort(centres_s), np.searchsorted(music.edges_s, centres_s)
+    evidence = seconds * (excess_db - STILL_RAISED_DB).clip(-MOST_DB, MOST_DB)
+    for piece in np.setdiff1d(pieces, [0]):
+        # The music went on up to the phrase at which the evidence for that, summed from where it was lost, is greatest.
+        after = order[pieces[order] == piece]
+        over[after[: np.r_[0, evidence[after].cumsum()].argmax()]] = True
+    return Spans(edges_s[over].tolist())
 
 
 def _floors_db(phrases: Spans, run: Run) -> Doubles:

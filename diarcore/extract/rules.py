@@ -56,5 +56,6 @@ def for_extraction(
     if MUSIC_DETECTOR not in registry.components(Detector):
         tell(f"The detector '{MUSIC_DETECTOR}' is not installed, so clips may have music under them.")
         return recipe, None
-    both = load_recipe(recipe, {"detect": [*to_data(recipe.detect), MUSIC_DETECTOR]}, registry=registry)
+    keen = {"use": MUSIC_DETECTOR, "sensitivity": 1}  # a missed bed spoils a clip, and a false one only loses it
+    both = load_recipe(recipe, {"detect": [*to_data(recipe.detect), keen]}, registry=registry)
     return recipe.model_copy(update={"features": both.features | recipe.features}), both.detect[-1]

@@ -1,0 +1,2 @@
+extends: coralrom_music
+streams: {lf0: {weight: 0.1}}

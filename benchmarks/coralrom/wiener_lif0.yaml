@@ -1,0 +1,3 @@
+extends: coralrom_lif0
+filter: [wiener]
+streams: {lif0: {weight: 0.05}}
