@@ -45,15 +45,13 @@ def extract(
         float, typer.Option(metavar="P", help="Leave out phrases whose speaker is less sure than this.")
     ] = defaults.CLIP_MIN_CONFIDENCE,
     keep_music: Annotated[bool, typer.Option("--keep-music", help="Keep speech that has music under it.")] = False,
-    speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of speakers, if known.")] = None,
-    min_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At least this many speakers.")] = None,
-    max_speakers: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")] = None,
+    speakers: options.Speakers = None,
+    min_speakers: options.MinSpeakers = None,
+    max_speakers: options.MaxSpeakers = None,
     corpus: options.Corpus = None,
     split: options.Split = None,
     reference: options.Reference = None,
-    timeline: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
-    ] = None,
+    timeline: options.Timeline = None,
     jobs: options.Jobs = 1,
     threads: options.Threads = None,
 ) -> None:

@@ -16,6 +16,12 @@ RecipeName = Annotated[str, typer.Option("--recipe", metavar="RECIPE", help="A Y
 Set = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, such as pairs.count=3.")
 ]
+Speakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="The number of speakers, if known.")]
+MinSpeakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="At least this many speakers.")]
+MaxSpeakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")]
+Timeline = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
+]
 Corpus = Annotated[
     Path | None, typer.Option("--corpus", metavar="PATH", help="A corpus folder or manifest, in place of INPUT.")
 ]
