@@ -310,6 +310,23 @@ def test_a_rerun_leaves_no_stale_clip_and_spares_what_is_not_its_own(extract):
         extract()
 
 
+def test_another_recording_of_the_same_name_does_not_take_the_clips(extract):
+    for seed, episode in enumerate(("one", "two")):
+        Path(episode).mkdir()
+        soundfile.write(f"{episode}/audio.wav", speech(phrases(TURNS), seed=seed), RATE)
+    extract("one/audio.wav")
+    before = results(Path("out"))
+    Path("one").rename("moved")
+    with pytest.raises(OutputError, match="another recording of this name"):
+        extract("two/audio.wav")
+    assert results(Path("out")) == before
+    assert len(extract("moved/audio.wav", max_s=2)) == 12
+    soundfile.write("moved/audio.wav", speech(phrases(TURNS[:1])), RATE)
+    [clip] = extract("moved/audio.wav")
+    Path("out", clip.path).unlink()
+    assert len(extract("two/audio.wav")) == len(listed()) == 3
+
+
 def test_a_failure_half_way_leaves_the_earlier_clips(extract, monkeypatch):
     extract()
     before, contents = results(Path("out")), [b"RIFF"]

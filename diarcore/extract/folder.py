@@ -4,6 +4,7 @@ Each recording's folder has its own ledger, which remembers its clips. The manif
 whichever runs filled the folder, and in whichever processes.
 """
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import astuple, dataclass, replace
@@ -17,7 +18,7 @@ from diarcore.timeline import Turn
 
 MANIFEST = "clips.csv"
 COLUMNS = "recording", "speaker", "start", "end", "confidence", "path"
-_KEY = "clips"
+_KEY, _ORIGIN = "clips", "origin"
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,27 @@ class Clip:
         return self.path.partition("/")[2]
 
 
+def claim(folder: OutputFolder, files: Sequence[Path]) -> list[str]:
+    """What a later run knows these files by. Refuses a folder that holds the clips of other files of the same id.
+
+    A file is the same if it was edited where it lies, or moved unedited.
+    """
+    origin, earlier = [mark for file in files for mark in (str(file.resolve()), _glimpse(file))], folder.recall(_ORIGIN)
+    is_other = isinstance(earlier, list) and earlier and not any(mark in earlier for mark in origin)
+    if is_other and any((folder.path / clip.name).is_file() for clip in _remembered(folder)):
+        raise OutputError(
+            f"{folder.path}: it holds the clips of another recording of this name ({earlier[0]}), so they are not "
+            "replaced. Rename the recording, or move this folder, or choose another --out."
+        )
+    return origin
+
+
 def store(
-    folder: OutputFolder, clips: Sequence[Clip], contents: Iterable[tuple[Clip, bytes]], tell: Callable[[str], None]
+    folder: OutputFolder,
+    origin: Sequence[str],
+    clips: Sequence[Clip],
+    contents: Iterable[tuple[Clip, bytes]],
+    tell: Callable[[str], None],
 ) -> None:
     """Put these in place of a recording's earlier clips. Nothing is replaced or removed until all are on the disk."""
     earlier, names = _remembered(folder), {clip.name for clip in clips}
@@ -64,6 +84,7 @@ def store(
                 path.write_bytes(content)
                 (folder.path / clip.name).parent.mkdir(exist_ok=True)
             if clips:
+                folder.remember(_ORIGIN, (), origin)
                 _remember(folder, [*stale, *clips])  # if this is cut short, the next run knows them all
         if kept := [clip.name for clip in stale if not _remove(folder, clip.name)]:
             tell(f"Left in {folder.path}, but not in {MANIFEST}, as they were edited or are inputs: {some(kept)}.")
@@ -112,6 +133,14 @@ def _row(clip: Clip) -> list[str]:
     confidence = "" if clip.confidence is None else f"{clip.confidence:.3f}"
     path = f"./{clip.path}" if clip.path[0] in "=+-@ " else clip.path  # no formula, and still a path
     return [clip.recording, clip.speaker, f"{clip.start_s:.3f}", f"{clip.end_s:.3f}", confidence, path]
+
+
+def _glimpse(file: Path) -> str:
+    """Its size, and a checksum of a megabyte from its middle: a film is too long to read for this."""
+    size = file.stat().st_size
+    with file.open("rb") as stream:
+        stream.seek(size // 2)
+        return f"{size}:{zlib.crc32(stream.read(1 << 20))}"
 
 
 def _remember(folder: OutputFolder, clips: Iterable[Clip]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from diarcore.components import Detector
 from diarcore.extract import cutting
 from diarcore.extract.choose import choose
-from diarcore.extract.folder import Clip, store
+from diarcore.extract.folder import Clip, claim, store
 from diarcore.extract.microphones import best_microphones
 from diarcore.extract.rules import Rules
 from diarcore.output import OutputFolder
@@ -17,13 +17,15 @@ def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolde
     """Writes the recording's own folder, and not the manifest."""
     id = run.recording.id
     folder = out.inside(id)
+    channels = run.channels  # first, as it says best why a file cannot be read
+    origin = claim(folder, run.recording.files)
     result = finish(run)
     if music and result.turns:
         with run.step(music.name):
             result = replace(result, regions=(*result.regions, *music(run)))
     with run.step("choose clips"):
         turns = choose(result, run, rules)
-        if rules.beamformed and run.recipe.beamform and len(run.channels.used) > 1:
+        if rules.beamformed and run.recipe.beamform and len(channels.used) > 1:
             sources = dict.fromkeys(turns, run.recipe.beamform.name)
             cuts = cutting.from_signal(run.enhanced, turns)
         else:
@@ -35,7 +37,7 @@ def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolde
     clips = {turn: Clip.of(id, turn, source) for turn, source in sources.items()}
     with run.step("cut clips"):
         contents = ((clips[turn], cutting.wav(samples, rate)) for turn, rate, samples in cuts)
-        store(folder, list(clips.values()), contents, run.note)
+        store(folder, origin, list(clips.values()), contents, run.note)
     if result.turns and not clips:
         run.note(f"No clips: no speech is clean, and between pauses, for {rules.min_s:g} to {rules.max_s:g} s.")
     return list(clips.values())
