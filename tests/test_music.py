@@ -14,6 +14,7 @@ from diarcore._bundled.diar_music.tracks import PERIODS, PHRASE, _repetition
 
 import diarcore
 from diarcore.errors import RecipeError
+from diarcore.extract.rules import Rules, for_extraction
 from diarcore.timeline import Spans
 from shows import share, shared, show, tune
 from spoken import voice
@@ -110,6 +111,10 @@ def test_scraps_and_digital_silence(samples):
     assert share(run.regions, "music", 0.5, 19) == share(run.regions, "noise", 0.5, 19) == 0
 
 
+def test_a_silent_recording_is_no_noise():
+    assert detected(np.zeros(5 * RATE), "align=[]") == []
+
+
 def chances(*stretches):
     """From (class, steps, its lead in log-odds)."""
     return np.concatenate([np.tile(lead * (np.array(CLASSES) == name) - lead, (n, 1)) for name, n, lead in stretches])
@@ -133,6 +138,15 @@ def test_a_model_of_format_1_still_opens():
     regions = detected(synthetic_show(), f"detect.music.model={FORMAT_1}")
     assert [region.label for region in regions] == ["music"]
     assert share(regions, "music", 10, 20) > 0.9 > 0.1 > share(regions, "music", 0, 10)
+
+
+def test_extraction_listens_for_beds_with_the_shipped_model_if_the_recipe_s_knows_none():
+    def added(model):
+        recipe = diarcore.load_recipe("coralrom_music", [f"detect.music.model={model}"])
+        return for_extraction(recipe, Rules(), diarcore.Registry(), pytest.fail)[1]
+
+    assert added(SHIPPED) is None
+    assert share(added(FORMAT_1)(opened(synthetic_show())), "speech_with_music", 20, 30) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_adapting_learns_the_labels_and_keeps_the_other_classes(diar, shows, tmp
     soundfile.write(tmp_path / "bare.wav", noise(1), RATE)
     done = diar("train", "music", *shows, "bare.wav")
     assert "with no file of labels: bare" in done.stderr
+    assert "does worse" not in done.stderr
     assert "2 folds by recording" in done.stdout
     row = next(line.split() for line in done.stdout.splitlines() if line.startswith("music"))
     assert row[1] == "40"
@@ -65,6 +66,13 @@ def test_a_fresh_model_has_only_the_labelled_classes_and_the_same_bytes_each_tim
     regions = found(tmp_path / "a/music.json")
     assert [region.label for region in regions] == ["music"]
     assert share(regions, "music", 0, 10) < 0.1 < 0.9 < share(regions, "music", 10, 30)
+
+
+def test_a_model_that_is_worse_than_the_shipped_one_says_so(diar, shows, tmp_path):
+    """The second file's labels are out of step with its sound."""
+    (tmp_path / "one.txt").write_text("0 10 speech\n10 20 music\n20 30 noise\n")
+    (tmp_path / "Café два.txt").write_text("0 10 noise\n10 20 speech\n20 30 music\n")
+    assert "does worse on your labels" in diar("train", "music", *shows, "--fresh").stderr
 
 
 @pytest.mark.parametrize(

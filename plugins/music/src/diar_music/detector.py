@@ -14,13 +14,13 @@ from .model import CLASSES, SHIPPED, read_model
 from .statistics import STEP_S, MusicStatistics
 
 PAUSE_DB = 15.0  # under the recording's loud moments
+SILENCE_DB = -200.0  # only digital silence is under this, and it may leave a recording no loud moments
 
 
 class Music(Detector):
     """Finds music and noise, alone or under speech, with a GMM/HMM over MFCCs, chroma and spectral entropy."""
 
     name = "music"
-    labels = ("music", "noise", "speech_with_music", "speech_with_noise")
 
     model: Path | None = None
     """A file from `diar train music`, in place of the shipped model."""
@@ -39,6 +39,12 @@ class Music(Detector):
         read_model(path or SHIPPED)
         return path
 
+    @property
+    def labels(self) -> tuple[str, ...]:  # type: ignore[override]
+        """A model that was fitted afresh may lack classes."""
+        classes = read_model(self.model).classes if self.model else CLASSES
+        return tuple(name for name in classes if name != "speech")
+
     def needs(self) -> tuple[str, ...]:
         return (MusicStatistics.name,)
 
@@ -46,7 +52,7 @@ class Music(Detector):
         values = run.feature(MusicStatistics.name).values
         level_db, log_chances = values[:, 0], read_model(self.model or SHIPPED).log_chances(values[:, 1:])
         path = decode(log_chances, self.insertion, self.min_duration_s, self.caution, self.sensitivity)
-        pause_db = np.percentile(level_db, 90) - PAUSE_DB
+        pause_db = max(np.percentile(level_db, 90) - PAUSE_DB, SILENCE_DB)
         regions = []
         for start, stop in stretches(path):
             label, chance = CLASSES[path[start]], np.exp(log_chances[start:stop, path[start]]).mean()

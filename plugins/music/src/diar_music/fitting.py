@@ -23,9 +23,10 @@ from .labels import classes_of, label_files, read_labels
 from .model import CLASSES, SHIPPED, Model, read_model
 from .statistics import MusicStatistics
 from .training import LEAST_S, Examples, adapt, fit, learnable, seconds
-from .validation import accuracy_table, confusion_table, cross_validate, judge, split
+from .validation import accuracy, accuracy_table, confusion_table, cross_validate, judge, split
 
 MODEL = "music.json"
+WORSE = 1.0  # points of accuracy that are worth a warning
 
 
 def recipe_of(name: str, settings: Sequence[str], corpus: str = "") -> Recipe:
@@ -90,13 +91,19 @@ def fit_and_report(
         outcome = "This model will never find them" if fresh else "They keep the shipped Gaussians"
         batch.note(f"Under {LEAST_S:g} s is labelled of: {', '.join(absent)}. {outcome}.")
     console.err.print(f"Fitting on {len(parts)} recording(s)...")
-    model, tables = fit(parts) if fresh else adapt(shipped, parts), _report(parts, shipped, fresh, n_folds)
+    model = fit(parts) if fresh else adapt(shipped, parts)
+    tables, (before, after) = _report(parts, shipped, fresh, n_folds)
     about = f"{len(parts)} recording(s), {sum(seconds(parts).values()) / 60:.1f} labelled minutes"
     model = model.model_copy(update={"trained_on": about if fresh else f"the shipped model's data, then {about}"})
     batch.out.write({MODEL: model.to_json(), "music.md": "\n\n".join(table.markdown() for table in tables) + "\n"})
     for table in tables:
         console.out.print(table.title, style="bold")
         console.out.print(table.text(console.out.width) + "\n")
+    if after < before - WORSE:
+        batch.note(
+            f"This model does worse on your labels than the shipped one ({after:.1f}% against {before:.1f}%). "
+            "Check the labels or add more, or keep the shipped model."
+        )
     console.err.print(f"Wrote {out / MODEL} and music.md. To use it:")
     console.err.print(f"  diar recipe coralrom_music PATH --set detect.music.model={shlex.quote(str(out / MODEL))}")
     batch.close()
@@ -108,7 +115,8 @@ def _can_fit(parts: Sequence[Examples]) -> bool:
     return len(names) > 1 and any("speech" in name for name in names)
 
 
-def _report(parts: Sequence[Examples], shipped: Model, fresh: bool, n_folds: int) -> list[Table]:
+def _report(parts: Sequence[Examples], shipped: Model, fresh: bool, n_folds: int) -> tuple[list[Table], list[float]]:
+    """The tables, and the accuracy of the shipped model and of the saved one."""
     folds, whole = split(parts, n_folds)
     ways: dict[str, Callable[[list[Examples]], Model | None]] = {
         "Adapted": partial(adapt, shipped),
@@ -117,7 +125,8 @@ def _report(parts: Sequence[Examples], shipped: Model, fresh: bool, n_folds: int
     counts = {"Shipped": judge(shipped, parts)} | {name: cross_validate(way, folds) for name, way in ways.items()}
     how = "by recording" if whole else "of the same recordings, which flatters"
     saved = "Fresh" if fresh else "Adapted"
-    return [
+    tables = [
         accuracy_table(f"Accuracy in %, cross-validated in {len(folds)} folds {how}", parts, counts),
         confusion_table(f"What each class was taken for, in % ({saved.lower()}, as saved)", counts[saved]),
     ]
+    return tables, [accuracy(counts[name]) for name in ("Shipped", saved)]

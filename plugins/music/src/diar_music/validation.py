@@ -53,6 +53,11 @@ def _others(folds: Folds, fold: list[Examples]) -> list[Examples]:
     return [part for other in folds if other is not fold for part in other]
 
 
+def accuracy(counts: Counts) -> float:
+    """In %. NaN if nothing was counted."""
+    return float(100 * counts.trace() / counts.sum()) if counts.any() else np.nan
+
+
 def accuracy_table(title: str, parts: Sequence[Examples], counts: Mapping[str, Counts]) -> Table:
     rows = [["Class", "Seconds", *counts]]
     for n, (name, time_s) in enumerate(seconds(parts).items()):
