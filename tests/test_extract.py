@@ -12,10 +12,11 @@ import soundfile
 import soxr
 
 from batches import install, results
-from diarcore import Registry, Turn, hookimpl
+from diarcore import Registry, Turn, hookimpl, load_recipe
 from diarcore.audio.recording import Channels
 from diarcore.audio.signal import Moved, stretched
 from diarcore.components import Aligner, Clusterer, Detector, FeatureExtractor
+from diarcore.corpus import gather
 from diarcore.errors import OutputError, UsageError
 from diarcore.extract import Rules, background, extract_clips
 from diarcore.extract.choose import pack
@@ -350,6 +351,13 @@ def test_the_command_on_several_recordings(diar, tmp_path):
     diar(*command, "--keep-music", "--out", "b", "--jobs", 2, status=1, **plugin)
     assert results(tmp_path / "a") == results(tmp_path / "b")
     assert "need a range" in diar("extract", "two.wav", "--min-length", 20, status=2).stderr
+
+
+def test_clips_inside_a_corpus_are_not_its_recordings(extract):
+    extract()
+    assert [
+        recording.id for recording in gather([], load_recipe("auto"), corpus=Path(), registry=Registry()).recordings
+    ] == ["talk"]
 
 
 def test_silence_gives_an_empty_manifest(diar, tmp_path):

@@ -1,6 +1,7 @@
 """The folders and label files under a path, without what diar itself wrote there."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -34,7 +35,7 @@ class Tree:
                 continue
             for child in reversed(in_order(inner)):
                 real = child.resolve() if child.is_symlink() else above[-1] / child.name
-                if child.name != "__MACOSX" and not any(seen.is_relative_to(real) for seen in above):
+                if not _is_no_data(child) and not any(seen.is_relative_to(real) for seen in above):
                     waiting.append((child, [*above, real]))
             if len(tree.files) + len(waiting) > MAX_FOLDERS:
                 raise UsageError(f"{root}: it holds over {MAX_FOLDERS} folders. Name the corpus's own folder.")
@@ -42,6 +43,11 @@ class Tree:
 
     def labels(self, suffix: str) -> list[Path]:
         return [file for files in self.files.values() for file in labels_among(files, suffix)]
+
+
+def _is_no_data(folder: Path) -> bool:
+    """What macOS adds to an archive, or the clips of `diar extract`."""
+    return folder.name == "__MACOSX" or all(os.path.isfile(folder / name) for name in (LEDGER, "clips.csv"))  # noqa: PTH113
 
 
 def labels_among(files: Sequence[Path], suffix: str) -> list[Path]:
