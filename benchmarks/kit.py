@@ -19,7 +19,6 @@ TIMES = ("SCORED SPEAKER TIME", "MISSED SPEAKER TIME", "FALARM SPEAKER TIME", "S
 TIMES += ("SCORED SPEECH", "MISSED SPEECH", "FALARM SPEECH")
 missed_targets = []
 os.environ.setdefault("DIAR_CACHE", "off")
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is not compiled again at every start
 
 
 def target(what, value, most):
