@@ -4,6 +4,7 @@ Names are imported when first used, so that the command line starts at once.
 """
 
 import os
+import sys
 import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -53,7 +54,7 @@ _HOMES = {
 
 
 def _started_ns() -> int:
-    """When this process started, where the system tells; otherwise now. The cache distrusts code that is newer."""
+    """When this process started, where the system tells; otherwise now. After an exec, that is its shell's start."""
     try:
         with open("/proc/self/stat", "rb") as status:  # noqa: PTH123
             ticks = int(status.read().rpartition(b")")[2].split()[19])  # since the boot; some sandboxes say 0
@@ -63,7 +64,8 @@ def _started_ns() -> int:
     return time.time_ns() - max(age_ns, 0)
 
 
-_STARTED_NS = _started_ns()
+_STARTED_NS, _IMPORTED_NS = _started_ns(), time.time_ns()
+_IMPORTED_EARLIER = frozenset(sys.modules) - {"diarcore"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,12 @@
 """Small corpora for the plugin in planted.py, and commands that are watched while they run."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import soundfile
@@ -52,7 +54,9 @@ def traced(path):
 def started(*arguments, cwd, **environment):
     command = [sys.executable, "-m", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(command, cwd=cwd, env=os.environ | environment, start_new_session=True, **pipes) as process:
+    # A background job ignores Ctrl-C, and its children would too.
+    own = {"start_new_session": True, "preexec_fn": partial(signal.signal, signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=cwd, env=os.environ | environment, **own, **pipes) as process:
         try:
             yield process
         finally:

@@ -421,7 +421,7 @@ def test_what_old_code_computes_is_not_kept_for_the_new(ask):
 
 
 def test_the_core_and_the_libraries_are_part_of_the_code(tmp_path, monkeypatch):
-    monkeypatch.setattr(diarcore, "_STARTED_NS", float("inf"))
+    monkeypatch.setattr(diarcore, "_IMPORTED_NS", float("inf"))
     monkeypatch.setattr(diarcore, "__path__", [*diarcore.__path__, str(tmp_path)])
     assert [probe(most)[1], probe(most)[1]] == [True, False]
     (tmp_path / "more.py").write_text("")
@@ -446,6 +446,13 @@ def test_the_fingerprint_follows_all_that_decides_a_result(tmp_path):
     ]
     assert same[0] == same[1]
     assert len({None, same[0], *others}) == 2 + len(others)
+
+
+def test_code_that_is_installed_just_before_an_exec_is_trusted(monkeypatch):
+    """`bash -c "pip install . && diar ..."` runs diar in the shell's own process, which is older than the files."""
+    monkeypatch.setattr(diarcore, "_STARTED_NS", 0)
+    run = open_array(CLIP)
+    assert Cache(None).fingerprint(run.recording, run.recipe)
 
 
 def test_the_cost_is_that_of_a_run_with_no_cache():

@@ -65,10 +65,11 @@ class Code:
         if name not in self._packages:
             parts: list[object] = []
             imported: set[str] = set()
+            loaded_ns = diarcore._STARTED_NS if name in diarcore._IMPORTED_EARLIER else diarcore._IMPORTED_NS
             for place in _places(name):
                 for path in files_under(place, NOT_CORE * (name == "diarcore")) if place.is_dir() else [place]:
                     content = _sources.content(path)
-                    parts += [path.parts[len(place.parts) :], digest(content, reach=self.reach(path))]
+                    parts += [path.parts[len(place.parts) :], digest(content, reach=self.reach(path, loaded_ns))]
                     if path.suffix == ".py" and name != "diarcore" and content.reach:
                         imported |= _imports(path, content)
             self._packages[name] = digest(name, *parts) if parts else UNKNOWN, imported
@@ -78,12 +79,13 @@ class Code:
         """Any new installation gives its first file a new time. Reading versions would be slower, and tell less."""
         paths = [place / "__init__.py" if place.is_dir() else place for place in _places(name)]
         stamps = [(found := self._stamp(path)) and found[1:3] for path in paths]
-        return digest(name, stamps, reach=min(map(self.reach, paths), default=Reach.DISK))
+        reaches = (self.reach(path, diarcore._IMPORTED_NS) for path in paths)
+        return digest(name, stamps, reach=min(reaches, default=Reach.DISK))
 
-    def reach(self, path: Path) -> Reach:
-        """If a file changed after the process started, the code that runs may be the old or the new."""
+    def reach(self, path: Path, loaded_ns: int) -> Reach:
+        """If a file changed after it may have been loaded, the code that runs may be the old or the new."""
         found = self._stamp(path)
-        return Reach.MEMORY if found and found[-1] > diarcore._STARTED_NS else Reach.DISK
+        return Reach.MEMORY if found and found[-1] > loaded_ns else Reach.DISK
 
 
 def _has_own_name(cls: type) -> bool:

@@ -41,7 +41,7 @@ class Installed(Code):
     def library(self, name: str) -> Digest:
         return digest(name, _versions(name))
 
-    def reach(self, path: Path) -> Reach:
+    def reach(self, path: Path, loaded_ns: int) -> Reach:
         return Reach.DISK
 
 
