@@ -22,6 +22,7 @@ OWN = re.compile(r"[0-9a-f]{32}\.diar-(entry|index|part)")  # no other file is e
 BLOCK = 4096  # the least that a file takes of a disk
 LOW_WATER = 0.8  # of the bound; evicting to here leaves room for many entries before the next listing
 LONGEST_TALLY = 1 << 14
+MOST_EVICTIONS = 5  # in a row: other processes may fill the cache again meanwhile
 ABANDONED_S = 3600
 SPARE_BYTES = 256 << 20  # of the disk are left for results and temporary audio
 
@@ -109,12 +110,21 @@ class Folder:
                 path.unlink(missing_ok=True)
 
     def _count(self, size: int) -> None:
-        with suppress(OSError, ValueError):  # without a sound tally, the files are listed
+        with suppress(OSError):  # without a sound tally, the files are listed
             if self._tally.stat().st_size < LONGEST_TALLY:
                 self._add(size)
-                if sum(map(int, self._tally.read_bytes().split())) <= self.max_bytes:
+                if self._fits():
                     return
-        self._evict()
+        for _ in range(MOST_EVICTIONS):
+            self._evict()
+            if self._fits():
+                return
+
+    def _fits(self) -> bool:
+        try:
+            return sum(map(int, self._tally.read_bytes().split())) <= self.max_bytes
+        except (OSError, ValueError):
+            return False
 
     def _evict(self) -> None:
         _remove(self._tally)  # first, so that what others write meanwhile is counted twice and not lost
