@@ -1,13 +1,13 @@
 """A fitted music model, and its file: JSON that holds only names and numbers."""
 
-import json
 from pathlib import Path
 from typing import Literal, Self, get_args
 
 import numpy as np
-from pydantic import Field, PositiveFloat, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from diarcore.components import Options
+from diarcore.fitted import read_fitted
 from diarcore.numerics.gmm import Gmm, moments
 
 from .statistics import N_STATISTICS
@@ -85,19 +85,4 @@ def standardised(statistics: Floats, centres: Numbers, scales: Numbers) -> Float
 
 
 def read_model(path: Path) -> Model:
-    """Raises ValueError, so that a recipe can say where the file was named."""
-    try:
-        data = json.loads(path.read_bytes())
-    except OSError as error:
-        raise ValueError(f"{path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not JSON. A model is the music.json that `diar train music` writes") from error
-    if not isinstance(data, dict) or "classes" not in data or not isinstance(data.get("format_version"), int):
-        raise ValueError(f"{path} is not a music model, as `diar train music` writes it")
-    if data["format_version"] > FORMAT_VERSION:
-        raise ValueError(f"{path} has format {data['format_version']}, from a later release. Upgrade diar")
-    try:
-        return Model.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{path} is damaged ({'.'.join(map(str, first['loc']))}: {first['msg']})") from error
+    return read_fitted(path, Model, name="music", key="classes", format_version=FORMAT_VERSION)

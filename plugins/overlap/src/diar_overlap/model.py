@@ -1,13 +1,13 @@
 """A fitted overlap model, and its file: JSON that holds only names and numbers."""
 
-import json
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from diarcore.components import Options
+from diarcore.fitted import read_fitted
 
 from .scorers import Doubles, Numbers, Scorer
 
@@ -48,19 +48,4 @@ class Model(Options):
 
 
 def read_model(path: Path) -> Model:
-    """Raises ValueError, so that a recipe can say where the file was named."""
-    try:
-        data = json.loads(path.read_bytes())
-    except OSError as error:
-        raise ValueError(f"{path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not JSON. A model is the overlap.json that `diar train overlap` writes") from error
-    if not isinstance(data, dict) or "scorer" not in data or not isinstance(data.get("format_version"), int):
-        raise ValueError(f"{path} is not an overlap model, as `diar train overlap` writes it")
-    if data["format_version"] > FORMAT_VERSION:
-        raise ValueError(f"{path} has format {data['format_version']}, from a later release. Upgrade diar")
-    try:
-        return Model.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{path} is damaged ({'.'.join(map(str, first['loc']))}: {first['msg']})") from error
+    return read_fitted(path, Model, name="overlap", key="scorer", format_version=FORMAT_VERSION)
