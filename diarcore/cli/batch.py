@@ -17,7 +17,7 @@ from diarcore.cli.progress import Bar
 from diarcore.corpus import Corpus, gather
 from diarcore.errors import DiarError, OutputError
 from diarcore.output import OutputFolder
-from diarcore.recipe import Recipe
+from diarcore.recipe import Recipe, load_recipe
 from diarcore.run import Listener, Run
 from diarcore.workers import Monitor, Outcome, Task, Workers
 
@@ -151,6 +151,24 @@ class Batch(Monitor):
                     log.writelines(f"{line}\n" for line in lines)
             except OSError as error:
                 self.fail(OutputError(f"{self.out.path / LOG}: cannot be written ({error.strerror})."))
+
+
+def recipe_and_corpus(
+    name: str,
+    settings: Sequence[str] | None,
+    inputs: Sequence[Path] | None,
+    *,
+    corpus: Path | None,
+    split: str | None,
+    reference: Path | None = None,
+    uem: Path | None = None,
+) -> tuple[Recipe, Corpus | None]:
+    """What a command works on, which the recipe may name; and the recipe with that corpus's overrides."""
+    recipe = load_recipe(name, settings or (), registry=registry())
+    given = gather(inputs or [], recipe, corpus=corpus, split=split, reference=reference, uem=uem, registry=registry())
+    if given and given.name:
+        recipe = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
+    return recipe, given
 
 
 def _as_corpus(paths: Sequence[Path]) -> Corpus:

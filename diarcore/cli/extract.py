@@ -61,13 +61,12 @@ def extract(
     """
     from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import console, registry
-    from diarcore.cli.batch import Batch
-    from diarcore.corpus import gather
+    from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.errors import UsageError
     from diarcore.extract.folder import MANIFEST, Manifest
     from diarcore.extract.job import extract_run
     from diarcore.extract.rules import Rules, default_recipe, for_extraction
-    from diarcore.recipe.load import load_recipe, with_speakers
+    from diarcore.recipe.load import with_speakers
     from diarcore.recipe.prepare import prepare
     from diarcore.workers import Outcome, Task, Workers
 
@@ -81,12 +80,9 @@ def extract(
         beamformed=source is Source.beamformer,
     )
     workers, name = Workers(jobs, threads=threads), recipe or default_recipe(rules)
-    checked = load_recipe(name, settings or (), registry=registry())
-    given = gather(inputs or [], checked, corpus=corpus, split=split, reference=reference, registry=registry())
+    checked, given = recipe_and_corpus(name, settings, inputs, corpus=corpus, split=split, reference=reference)
     if not given:
         raise UsageError("Give one or more recordings, or --corpus.")
-    if given.name:
-        checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     batch = Batch(given, out)
     checked, music = for_extraction(checked, rules, registry(), batch.note)

@@ -33,19 +33,15 @@ def recipe(
     """Diarize recordings with a recipe; with no input, the sample meeting."""
     from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import registry
-    from diarcore.cli.batch import Batch
+    from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.cli.console import err
     from diarcore.cli.diarize import diarize_all
-    from diarcore.corpus import gather
-    from diarcore.recipe.load import find_recipe, load_recipe, with_speakers
+    from diarcore.recipe.load import find_recipe, with_speakers
     from diarcore.sample.corpus import THAT_WAS_IT, sample_corpus
     from diarcore.workers import Workers
 
     workers = Workers(jobs, scheduler, threads)
-    checked = load_recipe(name, settings or (), registry=registry())
-    given = gather(inputs or [], checked, corpus=corpus, split=split, reference=reference, uem=uem, registry=registry())
-    if given and given.name:
-        checked = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
+    checked, given = recipe_and_corpus(name, settings, inputs, corpus=corpus, split=split, reference=reference, uem=uem)
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     if inputs or corpus or split or reference or uem:  # the saved recipe must not name data that it was not run on
         checked = checked.model_copy(update={"corpus": None})

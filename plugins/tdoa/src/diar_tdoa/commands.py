@@ -71,17 +71,13 @@ def _export(
     split: str | None,
     threads: int | None,
 ) -> None:
-    from diarcore import load_recipe
-    from diarcore.cli import console, registry
-    from diarcore.cli.batch import Batch
-    from diarcore.corpus import gather
+    from diarcore.cli import console
+    from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.errors import UsageError
 
-    checked = load_recipe(recipe, settings, registry=registry())
-    if not (given := gather(inputs, checked, corpus=corpus, split=split, registry=registry())):
+    checked, given = recipe_and_corpus(recipe, settings, inputs, corpus=corpus, split=split)
+    if not given:
         raise UsageError("Give one or more recordings, or --corpus.")
-    if given.name:
-        checked = load_recipe(recipe, settings, registry=registry(), corpus=given.name)
     to_file = out.suffix[1:].isalpha() and not out.is_dir()
     if to_file and not suffix.endswith(out.suffix.lower()):
         raise UsageError(f"{out}: give --out a folder, or a file whose name ends in .{suffix.rpartition('.')[2]}.")
