@@ -15,6 +15,7 @@ from diarcore.defaults import DEFAULT_RECIPE, DELAYS_RECIPE
 from diarcore.errors import UsageError
 from diarcore.pairs import Delays
 from diarcore.pipeline import finish, measure_delays
+from diarcore.recipe.extras import with_known
 from diarcore.recipe.load import Settings, load_recipe, with_speakers
 from diarcore.recipe.prepare import prepare
 from diarcore.recipe.schema import Recipe
@@ -36,6 +37,7 @@ class RunOptions(TypedDict, total=False):
     max_speakers: int | None
     reference: str | PathLike[str] | None
     timeline: str | PathLike[str] | None
+    known: str | PathLike[str] | None
     registry: Registry | None
     listener: Listener | None
     threads: int | None
@@ -53,6 +55,7 @@ def open_run(
     max_speakers: int | None = None,
     reference: str | PathLike[str] | None = None,
     timeline: str | PathLike[str] | None = None,
+    known: str | PathLike[str] | None = None,
     registry: Registry | None = None,
     listener: Listener | None = None,
     threads: int | None = None,
@@ -63,10 +66,12 @@ def open_run(
     `audio` is a file, a folder of microphones, or an array with its `sample_rate`, whose longer axis is time.
     `settings` changes the recipe, as in {"pairs.count": 3}. `reference` is an RTTM file for detectors that read one.
     `timeline` is the one of the recording's files on whose clock times are given.
+    `known` is a folder of enrolled voices, whose names the speakers then get.
     `cache` lets several calls on one recording share their stages in memory, as they do their features on disk.
     """
     registry = registry or Registry()
-    checked = with_speakers(load_recipe(recipe, settings, registry=registry), speakers, min_speakers, max_speakers)
+    checked = with_known(load_recipe(recipe, settings, registry=registry), known, registry)
+    checked = with_speakers(checked, speakers, min_speakers, max_speakers)
     if isinstance(audio, str | PathLike):
         if sample_rate is not None:
             raise UsageError("sample_rate is for arrays; a file states its own.")

@@ -206,6 +206,10 @@ class Writer(Component):
     @abstractmethod
     def __call__(self, result: Result) -> str | bytes: ...
 
+    def render(self, result: Result, recording: Recording, folder: Path) -> str | bytes:
+        """Override this too if the file, which goes in `folder`, points to the audio or shows the reference."""
+        return self(result)
+
 
 KINDS: tuple[type[Component], ...] = (
     CorpusReader,

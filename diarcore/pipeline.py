@@ -1,8 +1,9 @@
 """Drive a run through its stages to a result, or as far as its delays."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 
 from diarcore.bounds import bounded
 from diarcore.errors import InputError, RecipeError
@@ -31,7 +32,7 @@ def finish(run: Run) -> Result:
     found = len({turn.speaker for turn in turns})
     if not (recipe.min_speakers or 0) <= found <= most:
         turns = tidy(bounded(turns, tidy(clustered.turns, duration_s), fewest, most), duration_s)
-    names = {old: f"speaker{n}" for n, old in enumerate(dict.fromkeys(turn.speaker for turn in turns), 1)}
+    names = _names(turns, diarization.names)
     if not turns:
         run.note("No speech was found.")
     elif len(names) < fewest:
@@ -91,6 +92,12 @@ def tidy(turns: Iterable[Turn], duration_s: float) -> list[Turn]:
             confidence = None if turn.confidence is None else round(float(turn.confidence), 3)
             tidied.append(Turn(start_s, end_s, turn.speaker, confidence))
     return tidied
+
+
+def _names(turns: Iterable[Turn], known: Mapping[str, str]) -> dict[str, str]:
+    """Each label's name, in order of first speech: its known one, or the next number."""
+    numbered = (name for n in count(1) if (name := f"speaker{n}") not in known.values())
+    return {label: known.get(label) or next(numbered) for label in dict.fromkeys(turn.speaker for turn in turns)}
 
 
 def _clip(item: Turn | Region, duration_s: float) -> tuple[float, float]:

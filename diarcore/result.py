@@ -27,10 +27,11 @@ class Voice:
 
 @dataclass(frozen=True)
 class Diarization:
-    """What clusterers give and refiners change. Any names will do: the result numbers the speakers afresh."""
+    """What clusterers give and refiners change. Any labels will do: the result numbers the speakers afresh."""
 
     turns: tuple[Turn, ...] = ()
     voices: Mapping[str, Voice] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)  # by label, for those whose name is known
 
 
 @dataclass(frozen=True)

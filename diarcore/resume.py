@@ -6,16 +6,19 @@ from functools import cached_property
 
 from diarcore.audio.recording import Recording
 from diarcore.cache import Cache
-from diarcore.cache.digests import stamp
-from diarcore.errors import InputError, OutputError
+from diarcore.cache.digests import digest, stamp
+from diarcore.components import Writer
+from diarcore.errors import DiarError, InputError, OutputError
 from diarcore.labels import read_rttm
 from diarcore.output import OutputFolder
 from diarcore.pipeline import finish
 from diarcore.recipe import Recipe
 from diarcore.recipe.schema import Scoring
+from diarcore.result import Result
 from diarcore.run import Run
 from diarcore.timeline import Turn
 from diarcore.workers import Monitor, Outcome, Task, Workers
+from diarcore.workers.task import unforeseen
 
 SAVED_RECIPE = "recipe.yaml"
 
@@ -31,15 +34,13 @@ class Diarized:
     turns: tuple[Turn, ...]
     duration_s: float
     cost_s: float  # what it would take with nothing cached
-    files: dict[str, str | bytes] = field(default_factory=dict, repr=False)  # the contents, if it was just made
-    earlier: bool = False  # whether an earlier run made it
+    result: Result | None = field(default=None, repr=False)  # None if an earlier run made it
     repeatable: bool = True  # whether the audio, the recipe and the code are all that it depends on
 
 
 def diarized(run: Run) -> Diarized:
     result = finish(run)
-    files = {result.id + writer.suffix: writer(result) for writer in run.recipe.write}
-    return Diarized(result.turns, result.duration_s, run.cost_s, files, repeatable=not run.told_paths)
+    return Diarized(result.turns, result.duration_s, run.cost_s, result, repeatable=not run.told_paths)
 
 
 class _Input:
@@ -91,7 +92,7 @@ class Results:
                 turns = labels.turns
             else:
                 turns = tuple(Turn(*turn) for turn in facts["turns"])
-            done = Diarized(turns, facts["duration_s"], facts["cost_s"], earlier=True)
+            done = Diarized(turns, facts["duration_s"], facts["cost_s"])
             outcome = Outcome(id, number, done, notes=tuple(facts["notes"]))
         except (InputError, KeyError, TypeError, ValueError):  # a damaged record
             return None
@@ -99,19 +100,27 @@ class Results:
         return outcome
 
     def keep(self, given: _Input, outcome: Outcome) -> None:
-        if not self._folder:
-            return
         done: Diarized = outcome.value
-        self._write(self._folder, done.files)
+        if not (self._folder and done.result):
+            return
+        files = {
+            outcome.id + writer.suffix: writer.render(done.result, given.recording, self._folder.path)
+            for writer in self.recipe.write
+        }
+        self._write(self._folder, files)
         if done.repeatable and (key := self._key(given)):
             in_rttm = any(writer.name == "rttm" for writer in self.recipe.write)
             turns = None if in_rttm else [astuple(turn) for turn in done.turns]
             facts = {"key": key, "duration_s": done.duration_s, "cost_s": done.cost_s, "notes": outcome.notes}
-            self._folder.remember(f"result:{outcome.id}", done.files, facts | {"turns": turns})
+            self._folder.remember(f"result:{outcome.id}", files, facts | {"turns": turns})
 
     def _key(self, given: _Input) -> str | None:
         """None if what the result depends on cannot be known."""
-        return self._fingerprint and given.fingerprint and self._fingerprint + given.fingerprint
+        if not (self._folder and self._fingerprint and given.fingerprint):
+            return None
+        links = any(type(writer).render is not Writer.render for writer in self.recipe.write)
+        places = [path.resolve() for path in (self._folder.path, *given.recording.files) if links]
+        return digest(self._fingerprint, given.fingerprint, places).hex
 
     def _write(self, folder: OutputFolder, files: dict[str, str | bytes]) -> None:
         folder.write(files | self._unsaved)
@@ -139,8 +148,10 @@ def diarize_missing(
         if outcome.error is None:
             try:
                 wanted[outcome.number].keep(inputs[outcome.id], outcome)
-            except OutputError as error:
+            except DiarError as error:
                 outcome = replace(outcome, value=None, error=error)
+            except (Exception, SystemExit) as error:  # in a plugin's writer
+                outcome = replace(unforeseen(outcome.id, outcome.number, error), notes=outcome.notes)
         hand_on(outcome)
 
     monitor.expect(len(recordings) * len(wanted))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from diarcore.audio.signal import Signal, Track
 from diarcore.labels import Labels
 from diarcore.timeline import Spans
+from diarcore.transcripts.model import Transcript
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class Recording:
     reference: Labels | None = field(default=None, repr=False)
     uem: Spans | None = None
     skewed: bool = False  # its files share a clock, but are known to start some milliseconds apart
+    transcript: Transcript | None = field(default=None, repr=False)
 
     @property
     def files(self) -> tuple[Path, ...]:

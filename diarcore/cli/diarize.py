@@ -61,7 +61,7 @@ def _print_speakers(id: str, done: Diarized, files: list[Path]) -> None:
             talk_s = round(sum(durations_s), 3)
             table.add_row(speaker, _clock(talk_s), f"{talk_s / total_s:.0%}", str(len(durations_s)))
         console.out.print(table)
-    console.out.print(f"{'Kept' if done.earlier else 'Wrote'} {', '.join(map(str, files)) or 'no files'}\n")
+    console.out.print(f"{'Wrote' if done.result else 'Kept'} {', '.join(map(str, files)) or 'no files'}\n")
 
 
 def _clock(seconds: float) -> str:

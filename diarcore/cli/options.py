@@ -22,6 +22,13 @@ MaxSpeakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="At mo
 Timeline = Annotated[
     str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
 ]
+Format = Annotated[
+    list[str] | None,
+    typer.Option("--format", metavar="NAME", help="Also write this format, such as textgrid. See: diar list writers"),
+]
+Known = Annotated[
+    Path | None, typer.Option("--known", metavar="DIR", help="Name the people whose voices `diar enrol` put here.")
+]
 Corpus = Annotated[
     Path | None, typer.Option("--corpus", metavar="PATH", help="A corpus folder or manifest, in place of INPUT.")
 ]

@@ -25,6 +25,8 @@ def recipe(
     reference: options.Reference = None,
     uem: options.Uem = None,
     timeline: options.Timeline = None,
+    formats: options.Format = None,
+    known: options.Known = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     threads: options.Threads = None,
@@ -36,12 +38,14 @@ def recipe(
     from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.cli.console import err
     from diarcore.cli.diarize import diarize_all
+    from diarcore.recipe.extras import with_formats, with_known
     from diarcore.recipe.load import find_recipe, with_speakers
     from diarcore.sample.corpus import THAT_WAS_IT, sample_corpus
     from diarcore.workers import Workers
 
     workers = Workers(jobs, scheduler, threads)
     checked, given = recipe_and_corpus(name, settings, inputs, corpus=corpus, split=split, reference=reference, uem=uem)
+    checked = with_known(with_formats(checked, formats or (), registry()), known, registry())
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     if inputs or corpus or split or reference or uem:  # the saved recipe must not name data that it was not run on
         checked = checked.model_copy(update={"corpus": None})

@@ -1,0 +1,1 @@
+"""Transcripts from speech recognizers, and putting speakers on them."""
