@@ -50,6 +50,14 @@ _HOMES = {
     "read_uem": "labels",
     "score": "scoring",
     "sweep": "study",
+    "enrol": "known",
+    "from_pyannote": "formats.pyannote",
+    "label_transcript": "transcripts.labelling",
+    "one_at_a_time": "formats.exclusive",
+    "read_results": "stored",
+    "read_transcript": "transcripts.read",
+    "to_pyannote": "formats.pyannote",
+    "write_report": "page.report",
 }
 
 

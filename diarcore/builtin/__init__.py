@@ -30,8 +30,10 @@ def diar_detectors() -> list[type]:
 @hookimpl
 def diar_writers() -> list[type]:
     from diarcore.builtin.writers import Json, Rttm, Uem
+    from diarcore.formats import writers as formats
+    from diarcore.page import writer as page
 
-    return [Json, Rttm, Uem]
+    return [Json, Rttm, Uem, *formats.WRITERS, *page.WRITERS]
 
 
 @hookimpl
@@ -44,10 +46,14 @@ def diar_recipes() -> list[Path]:
 @hookimpl
 def diar_commands() -> list[Callable[..., None]]:
     from diarcore.cli.cache import cache
+    from diarcore.cli.convert import convert
     from diarcore.cli.extract import extract
+    from diarcore.cli.label import label
     from diarcore.cli.listing import list_
+    from diarcore.cli.new_plugin import new_plugin
+    from diarcore.cli.page import report
     from diarcore.cli.recipe import recipe, run
     from diarcore.cli.score import score
     from diarcore.cli.study import compare, sweep
 
-    return [run, recipe, extract, score, compare, sweep, list_, cache]
+    return [run, recipe, report, label, convert, extract, score, compare, sweep, list_, new_plugin, cache]

@@ -1,0 +1,6 @@
+"""`diar convert`."""
+
+
+def convert() -> None:
+    """Write a result in other formats."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`diar label`."""
+
+
+def label() -> None:
+    """Put speakers on a transcript."""
+    raise NotImplementedError

@@ -1,0 +1,6 @@
+"""`diar report`."""
+
+
+def report() -> None:
+    """Make a page that shows a result."""
+    raise NotImplementedError

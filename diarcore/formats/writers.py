@@ -1,0 +1,3 @@
+"""The writers of other programs' formats."""
+
+WRITERS: list[type] = []

@@ -1,0 +1,3 @@
+"""The page as a recipe's writer."""
+
+WRITERS: list[type] = []
