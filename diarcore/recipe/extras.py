@@ -11,13 +11,17 @@ from diarcore.recipe.schema import Recipe, to_data
 from diarcore.registry import Registry
 
 KNOWN_VOICES = "known_voices"
+SPARE_VOICES = "builtin_voices"  # the voice model that needs no download
+
+_OTHER_NAMES = {"eaf": "elan", "praat": "textgrid", "supervisions": "lhotse"}
 
 
 def writers_named(formats: Iterable[str], registry: Registry) -> list[str]:
     """The writers that `--format` names, each once. A value may hold several, with commas between."""
     offered = registry.components(Writer)
     names = [name.strip() for value in formats for name in value.split(",") if name.strip()]
-    names = [name if name in offered else name.lower() for name in names]
+    names = [name if name in offered else name.lower().removeprefix(".") for name in names]
+    names = [name if name in offered else _OTHER_NAMES.get(name, name) for name in names]
     for name in names:
         if name not in offered:
             raise UsageError(f"--format: no writer is called '{name}'. {suggest(name, offered)}")
