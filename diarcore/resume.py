@@ -17,6 +17,8 @@ from diarcore.recipe.schema import Scoring
 from diarcore.result import Result
 from diarcore.run import Run
 from diarcore.timeline import Turn
+from diarcore.transcripts.remarks import remarks
+from diarcore.transcripts.write import file_names, files_of
 from diarcore.workers import Monitor, Outcome, Task, Workers
 from diarcore.workers.task import unforeseen
 
@@ -53,7 +55,9 @@ class _Input:
     @cached_property
     def fingerprint(self) -> str | None:
         """None if the audio has changed since the work began."""
-        found = Cache(None).fingerprint(self.recording, _NO_RECIPE)
+        found = Cache(None).fingerprint(replace(self.recording, transcript=None), _NO_RECIPE)
+        if found and self.recording.transcript:  # as one value, which is far faster than word by word
+            found = digest(found, self.recording.transcript).hex
         return found if all(stamp(path) == then for path, then in self._stamps.items()) else None
 
 
@@ -71,7 +75,8 @@ class Results:
             self._fingerprint = Cache(None).fingerprint(_NO_RECORDING, recipe.model_copy(update={"score": Scoring()}))
 
     def names(self, recording: Recording) -> list[str]:
-        return [recording.id + writer.suffix for writer in self.recipe.write]
+        names = [recording.id + writer.suffix for writer in self.recipe.write]
+        return names + file_names(recording.id) if recording.transcript else names
 
     def check(self, recording: Recording) -> None:
         """Raise OutputError if its files could not be written."""
@@ -107,6 +112,10 @@ class Results:
             outcome.id + writer.suffix: writer.render(done.result, given.recording, self._folder.path)
             for writer in self.recipe.write
         }
+        if given.recording.transcript:
+            from diarcore.transcripts.labelling import label_transcript
+
+            files |= files_of(outcome.id, label_transcript(given.recording.transcript, done.turns))
         self._write(self._folder, files)
         if done.repeatable and (key := self._key(given)):
             in_rttm = any(writer.name == "rttm" for writer in self.recipe.write)
@@ -146,6 +155,8 @@ def diarize_missing(
 
     def store(outcome: Outcome) -> None:
         if outcome.error is None:
+            if (transcript := inputs[outcome.id].recording.transcript) and outcome.value.result:
+                outcome = replace(outcome, notes=(*outcome.notes, *remarks(transcript, outcome.value.result)))
             try:
                 wanted[outcome.number].keep(inputs[outcome.id], outcome)
             except DiarError as error:

@@ -8,6 +8,7 @@ import typer
 DEFAULT_OUT = Path("diar-out")
 
 _INPUT_HELP = "Recordings: each an audio file, or a folder of one meeting's microphones."
+TRANSCRIPT_HELP = "Whisper, WhisperX or whisper.cpp JSON, SRT, VTT, CTM or SegLST: a file, or a folder matched by id."
 
 Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help=_INPUT_HELP, readable=False)]
 OptionalInputs = Annotated[list[Path] | None, typer.Argument(metavar="[INPUT]...", help=_INPUT_HELP, readable=False)]
@@ -21,6 +22,9 @@ MinSpeakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="At le
 MaxSpeakers = Annotated[int | None, typer.Option(min=1, metavar="N", help="At most this many speakers.")]
 Timeline = Annotated[
     str | None, typer.Option(metavar="FILE", help="Give times on the clock of this one of the recording's files.")
+]
+Transcript = Annotated[
+    Path | None, typer.Option("--transcript", metavar="PATH", help=f"Put speakers on a transcript. {TRANSCRIPT_HELP}")
 ]
 Format = Annotated[
     list[str] | None,

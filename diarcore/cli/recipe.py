@@ -24,6 +24,7 @@ def recipe(
     split: options.Split = None,
     reference: options.Reference = None,
     uem: options.Uem = None,
+    transcript: options.Transcript = None,
     timeline: options.Timeline = None,
     formats: options.Format = None,
     known: options.Known = None,
@@ -50,6 +51,10 @@ def recipe(
     if inputs or corpus or split or reference or uem:  # the saved recipe must not name data that it was not run on
         checked = checked.model_copy(update={"corpus": None})
     chosen = given or sample_corpus(checked, reference, uem, registry())
+    if transcript:
+        from diarcore.transcripts.attach import with_transcripts
+
+        chosen = with_transcripts(chosen, transcript)
     batch = Batch(chosen, out, also_read=[find_recipe(name, registry())])
     if not inputs:
         reference = uem = None  # a corpus has said which labels it lacks

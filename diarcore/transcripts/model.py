@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from diarcore.transcripts import write
+
 
 @dataclass(frozen=True)
 class Word:
@@ -16,7 +18,7 @@ class Word:
 class Segment:
     start_s: float
     end_s: float
-    text: str
+    text: str  # all that was said, with its spaces and punctuation; the words need not spell it
     words: tuple[Word, ...] = ()
     speaker: str | None = None
 
@@ -25,3 +27,21 @@ class Segment:
 class Transcript:
     segments: tuple[Segment, ...]
     language: str | None = None
+
+    @property
+    def has_word_times(self) -> bool:
+        return any(word.start_s is not None for segment in self.segments for word in segment.words)
+
+    def to_json(self) -> str:
+        """In WhisperX's shape."""
+        return write.as_json(self)
+
+    def to_srt(self) -> str:
+        return write.as_srt(self)
+
+    def to_vtt(self) -> str:
+        return write.as_vtt(self)
+
+    def to_txt(self) -> str:
+        """Paragraphs by speaker, with their times."""
+        return write.as_txt(self)
