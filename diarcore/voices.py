@@ -27,6 +27,8 @@ class Trust(Options):
     """Two long samples with this cosine are as likely one person as two."""
     doubt: float = Field(0.05, gt=0)
     """A cosine this much higher makes one person e times as likely."""
+    known_threshold: float = Field(0.5, gt=0, lt=1)
+    """As `threshold`, between an enrolled voice and a speaker in another recording."""
 
 
 @dataclass(frozen=True)

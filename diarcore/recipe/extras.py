@@ -40,6 +40,16 @@ def with_known(recipe: Recipe, folder: str | PathLike[str] | None, registry: Reg
     """The recipe, ending with a look for the voices in this folder in place of any that it names."""
     if folder is None:
         return recipe
+    from diarcore.known.store import someone_in  # that package builds on this module
+
+    someone_in(Path(folder))
     others = [to_data(refiner) for refiner in recipe.refine if refiner.name != KNOWN_VOICES]
     known = {"use": KNOWN_VOICES, "folder": str(Path(folder).absolute())}
-    return load_recipe(recipe, {"refine": [*others, known]}, registry=registry)
+    return load_recipe(with_voices(recipe, registry), {"refine": [*others, known]}, registry=registry)
+
+
+def with_voices(recipe: Recipe, registry: Registry) -> Recipe:
+    """The recipe with the spare voice model; and, if it has no other, with the one that `auto` would have."""
+    wanted = {"voices": {"use": "voices", "fallback": SPARE_VOICES}, SPARE_VOICES: {"use": SPARE_VOICES}}
+    settings = {f"features.{name}": feature for name, feature in wanted.items() if name not in recipe.features}
+    return load_recipe(recipe, settings, registry=registry)

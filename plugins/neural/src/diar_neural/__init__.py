@@ -1,4 +1,6 @@
-"""Pretrained networks: local speakers, speech and overlap, and voice embeddings."""
+"""Pretrained networks: local speakers, speech and overlap, voice embeddings, and the names of known voices."""
+
+from collections.abc import Callable
 
 from diarcore import hookimpl
 
@@ -19,3 +21,17 @@ def diar_detectors() -> list[type]:
     from .vad import NeuralVad
 
     return [NeuralVad]
+
+
+@hookimpl
+def diar_refiners() -> list[type]:
+    from .known_voices import KnownVoices
+
+    return [KnownVoices]
+
+
+@hookimpl
+def diar_commands() -> list[Callable[..., None]]:
+    from .commands import enrol
+
+    return [enrol]

@@ -32,6 +32,7 @@ class BuiltinTrust(Trust):
     half_s: float = Field(1.2, gt=0)
     threshold: float = Field(0.75, gt=0, lt=1)
     doubt: float = Field(0.06, gt=0)
+    known_threshold: float = Field(0.66, gt=0, lt=1)
 
 
 class BuiltinVoices(FeatureExtractor):
