@@ -9,8 +9,6 @@ import typer
 from diarcore.cli.console import out
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from diarcore.components import Component
 
 
@@ -24,33 +22,34 @@ def list_(
     ] = None,
 ) -> None:
     """Show the components with their options, the recipes, the corpora's splits and the plugins."""
+    from diarcore.catalogue import plural, recipe_summary, title
     from diarcore.cli import registry
     from diarcore.components import KINDS, CorpusReader
     from diarcore.errors import UsageError, suggest
     from diarcore.recipe import load_recipe
 
-    kinds = {kind.hook.removeprefix("diar_"): registry().components(kind) for kind in KINDS}
+    kinds = {kind: registry().components(kind) for kind in KINDS}
     recipes = registry().recipes()
     readers = registry().components(CorpusReader)
     splits = {name: (corpus, ids) for corpus, reader in readers.items() for name, ids in reader.named_splits.items()}
-    known = ["components", "recipes", "splits", "plugins", *kinds, *recipes, *splits]
+    known = ["components", "recipes", "splits", "plugins", *map(plural, kinds), *recipes, *splits]
     known += [name for of in kinds.values() for name in of]
     if what is not None:
         spelt = what.removesuffix(".yaml")
         what = spelt if spelt in known else spelt.replace("-", "_").replace(" ", "_")
         if what not in known:
             raise UsageError(f"Nothing is called '{spelt}'. {suggest(what, known)}")
-    for title, components in kinds.items():
-        shown = [c for name, c in components.items() if what in (None, "components", title, name)]
-        if shown or what == title:
-            out.print(title.replace("_", " ").capitalize(), style="bold underline")
+    for kind, components in kinds.items():
+        shown = [c for name, c in components.items() if what in (None, "components", plural(kind), name)]
+        if shown or what == plural(kind):
+            out.print(title(kind), style="bold underline")
             for component in shown:
                 _print_component(component, registry().plugin_of(component))
             out.print()
     if what in (None, "recipes"):
         out.print("Recipes", style="bold underline")
         for name, path in recipes.items():
-            out.print(f"  {name}: {_first_comment(path)}")
+            out.print(f"  {name}: {recipe_summary(path)}")
         out.print()
     if what in (None, "splits"):
         out.print("Splits", style="bold underline")
@@ -67,15 +66,8 @@ def list_(
 
 
 def _print_component(component: type[Component], plugin: str) -> None:
-    from diarcore.recipe.schema import to_data
+    from diarcore.catalogue import options_of
 
     out.print(f"  {component.name} [{plugin}]: {component.summary()}", style="cyan")
-    for name, field in component.model_fields.items():
-        default = to_data(field.get_default(call_default_factory=True)) if not field.is_required() else "(required)"
-        shown = default.get("use", default) if isinstance(default, dict) else "null" if default is None else default
-        out.print(f"      {name} = {shown}   {' '.join((field.description or '').split())}".rstrip())
-
-
-def _first_comment(path: Path) -> str:
-    first = path.read_text("utf-8-sig").partition("\n")[0]
-    return first.removeprefix("#").strip() if first.startswith("#") else ""
+    for option in options_of(component):
+        out.print(f"      {option.name} = {option.default}   {option.description}".rstrip())

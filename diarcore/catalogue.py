@@ -1,0 +1,54 @@
+"""What components and recipes say of themselves: the one source of `diar list` and of docs/components.md."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from diarcore.components import Component, Options
+from diarcore.recipe.schema import to_data
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str  # dotted, if it is within a group of options
+    default: str  # as a recipe would spell it, or "(required)"
+    description: str
+
+
+def plural(kind: type[Component]) -> str:
+    """As in `diar list pair_selectors`."""
+    return kind.hook.removeprefix("diar_")
+
+
+def title(kind: type[Component]) -> str:
+    return plural(kind).replace("_", " ").capitalize()
+
+
+def options_of(owner: type[Options]) -> Iterator[Option]:
+    for name, field in owner.model_fields.items():
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        if isinstance(default, Options) and not isinstance(default, Component):
+            for inner, value in default:
+                yield Option(f"{name}.{inner}", _spelt(value), _described(type(default), inner))
+        else:
+            yield Option(name, "(required)" if field.is_required() else _spelt(default), _described(owner, name))
+
+
+def recipe_summary(path: Path) -> str:
+    """Its first line, if that is a comment."""
+    first = path.read_text("utf-8-sig").partition("\n")[0]
+    return first.removeprefix("#").strip() if first.startswith("#") else ""
+
+
+def _described(owner: type[Options], name: str) -> str:
+    """A subclass that only changes a default keeps the description."""
+    fields = (base.model_fields.get(name) for base in owner.__mro__ if issubclass(base, Options))
+    return next((" ".join(field.description.split()) for field in fields if field and field.description), "")
+
+
+def _spelt(value: object) -> str:
+    data = value.name if isinstance(value, Component) else to_data(value)
+    if isinstance(data, list):
+        return f"[{', '.join(map(_spelt, data))}]"
+    return data if isinstance(data, str) and data else json.dumps(data, ensure_ascii=False)
