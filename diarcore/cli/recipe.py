@@ -41,6 +41,7 @@ def recipe(
     from diarcore.cli.diarize import diarize_all
     from diarcore.recipe.extras import with_formats, with_known
     from diarcore.recipe.load import find_recipe, with_speakers
+    from diarcore.sample import SAMPLE
     from diarcore.sample.corpus import THAT_WAS_IT, sample_corpus
     from diarcore.workers import Workers
 
@@ -62,7 +63,10 @@ def recipe(
     batch.close()
     if not given:
         command = "diar run" if name == DEFAULT_RECIPE else f"diar recipe {shlex.quote(name)}"
-        err.print(f"\n{THAT_WAS_IT}\nFor your own audio file, or folder of microphones:  {command} PATH")
+        err.print(f"\n{THAT_WAS_IT}")
+        if not transcript:
+            err.print(f"For who said what:  {command} --transcript {shlex.quote(str(SAMPLE.with_suffix('.json')))}")
+        err.print(f"For your own audio file, or folder of microphones:  {command} PATH")
 
 
 def run(**arguments: Any) -> None:

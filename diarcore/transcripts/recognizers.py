@@ -16,6 +16,7 @@ from diarcore.transcripts.text import can_begin, is_one_word, joined, spellings,
 from diarcore.transcripts.write import FORMAT_VERSION
 
 _SPECIAL_TOKEN = re.compile(r"\[_\w+\]|<\|.*\|>")
+_PUNCTUATION = re.compile(r"[^\w\udc80-\udcff]+")  # and no part of a character
 _WORD_S = 0.4  # to guess the end of a last chunk that has none
 
 
@@ -104,18 +105,20 @@ def _bytes(entry: Entry) -> bytes:
 def _words_of_tokens(tokens: list[Entry], decoder: codecs.IncrementalDecoder) -> Iterator[Word]:
     groups: list[tuple[str, list[Entry]]] = []
     held: list[Entry] = []
+    text = ""
     for token in tokens:
         if _SPECIAL_TOKEN.fullmatch(token.text("text")):
             continue
         held.append(token)
-        if text := decoder.decode(_bytes(token)):
+        text += decoder.decode(_bytes(token))
+        if text and not decoder.getstate()[0]:  # no character is left half read
             if groups and not text[0].isspace() and (is_one_word(groups[-1][0], text) or not can_begin(text)):
                 before, earlier = groups.pop()
                 text, held = before + text, earlier + held
             groups.append((text, held))
-            held = []
+            text, held = "", []
     for text, own in groups:
-        spoken = [token for token in own if can_begin(token.text("text"))] or own  # a full stop may span a pause
+        spoken = [token for token in own if not _PUNCTUATION.fullmatch(token.text("text"))] or own  # it spans pauses
         start_ms, end_ms = spoken[0].inner("offsets").number("from"), spoken[-1].inner("offsets").number("to")
         scores = [score for token in own if (score := token.number("p")) is not None]
         start_s, end_s = (None if ms is None else ms / 1000 for ms in (start_ms, end_ms))

@@ -88,8 +88,9 @@ def _timed_words(texts: list[str], times_s: list[float]) -> Iterator[Word]:
     if len(texts) > 1:
         for text, start_s, end_s in zip(texts, times_s, times_s[1:], strict=False):
             words = text.split()
+            each_s = (end_s - start_s) / max(len(words), 1)
             for n, word in enumerate(words):
-                yield word_of(word, *(start_s + (end_s - start_s) * k / len(words) for k in (n, n + 1)))
+                yield word_of(word, start_s + n * each_s, start_s + (n + 1) * each_s)
 
 
 def _without_repeats(cues: list[_Cue]) -> Iterator[_Cue]:

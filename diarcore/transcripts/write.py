@@ -20,8 +20,10 @@ PARAGRAPH_S = 60.0  # a longer paragraph ends with its sentence
 
 # SRT has no escapes. An invisible word joiner after one of these keeps players from seeing a tag, a code or times.
 _JOINER = "\u2060"
-_RISKY = re.compile(rf"[<{{\\]|&(?=#?\w+;)|[-–—](?= *>)|\](?=:)|:(?=\d\d[.,]\d{{3}})|[-–—&\]:](?={_JOINER})")
-_GUARDED = re.compile(rf"([-–—<{{\\&\]:]){_JOINER}|^{_JOINER}(?=[\[(])")
+_RISKY = re.compile(
+    rf"[<{{\\]|&(?=#?\w+;)|[-–—](?= *>)|\](?=:)|:(?=\d\d[.,]\d{{3}})|\((?=speaker )|[-–—&\]:(](?={_JOINER})"
+)
+_GUARDED = re.compile(rf"([-–—<{{\\&\]:(]){_JOINER}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -49,9 +51,8 @@ def as_json(transcript: Transcript) -> str:
 def as_srt(transcript: Transcript) -> str:
     blocks = []
     for number, (timing, speaker, text) in enumerate(_cues(transcript, ","), start=1):
-        text = _guarded(text)
-        prefix = f"[{_guarded(speaker)}]: " if speaker else _JOINER * bool(SPEAKER_PREFIX.match(text))
-        blocks.append(f"{number}\n{timing}\n{prefix}{text}\n\n")
+        prefix = f"[{_guarded(speaker)}]: " if speaker else ""
+        blocks.append(f"{number}\n{timing}\n{prefix}{_guarded(text)}\n\n")
     return "".join(blocks)
 
 
