@@ -7,6 +7,7 @@ from itertools import count
 
 from diarcore.bounds import bounded
 from diarcore.errors import InputError, RecipeError
+from diarcore.page.tracks import delay_tracks, listen_to
 from diarcore.pairs import Delays
 from diarcore.result import Diarization, Pair, Result, Speaker
 from diarcore.run import Run
@@ -58,6 +59,8 @@ def finish(run: Run) -> Result:
         regions=tuple(region for region in regions if region.end_s > region.start_s),
         microphones=channels.used + channels.dropped,
         pairs=tuple(pair(first, second, xcorr) for (first, second), xcorr in pairs),
+        listen_to=listen_to(run),
+        delays=delay_tracks(run, Spans.of(turns)),
         notes=tuple(run.notes),
     )
 

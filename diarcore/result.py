@@ -50,6 +50,16 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class DelayTrack:
+    """A pair's delay at some moments of speech: enough to draw. It is positive when `second` hears the sound later."""
+
+    first: str
+    second: str
+    times_s: tuple[float, ...]
+    delays_ms: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """Who spoke when in one recording. Times are seconds from the start of the recorder that started first."""
 
@@ -62,6 +72,14 @@ class Result:
     microphones: tuple[Microphone, ...] = ()
     pairs: tuple[Pair, ...] = ()
     notes: tuple[str, ...] = ()
+    listen_to: tuple[str, ...] = ()  # the fewest microphones that hear everyone, if the recipe found them
+    delays: tuple[DelayTrack, ...] = field(default=(), repr=False)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from diarcore.page.notebook import draw
+
+        return draw(self)
 
     def to_rttm(self) -> str:
         return format_rttm(self.id, self.turns)

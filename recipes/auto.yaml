@@ -4,5 +4,6 @@ beamform: mix
 detect: [neural_vad]
 features:
   voices: {fallback: builtin_voices}
+  sketch: {}
 cluster: voice_and_place
 refine: [spatial_activity]

@@ -25,7 +25,13 @@ def test_with_no_input_the_sample_is_diarized_scored_and_called_synthetic(diar, 
     assert "DER" in done.stdout
     assert "synthetic" in done.stderr
     assert "diar recipe rt09_xcorrpairs.yaml PATH" in done.stderr
-    assert set(results(tmp_path / "diar-out")) == {"meeting.rttm", "meeting.uem", "meeting.json", "recipe.yaml"}
+    assert set(results(tmp_path / "diar-out")) == {
+        "meeting.rttm",
+        "meeting.uem",
+        "meeting.json",
+        "meeting.html",
+        "recipe.yaml",
+    }
     assert "meeting: wiener " in (tmp_path / "diar-out" / "diar.log").read_text()
     assert sum(path.stat().st_size for path in diarcore.SAMPLE.iterdir()) <= 3_000_000
 

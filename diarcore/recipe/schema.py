@@ -70,7 +70,7 @@ class Recipe(Options):
     streams: dict[str, Stream] = Field(default_factory=dict)
     cluster: Clusterer
     refine: tuple[Refiner, ...] = ()
-    write: tuple[Writer, ...] = (by_name("rttm"), by_name("uem"), by_name("json"))
+    write: tuple[Writer, ...] = (by_name("rttm"), by_name("uem"), by_name("json"), by_name("html"))
     score: Scoring = Scoring()
     min_speakers: int | None = Field(None, ge=1)
     max_speakers: int | None = Field(None, ge=1)

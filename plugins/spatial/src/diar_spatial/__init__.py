@@ -18,8 +18,9 @@ def diar_feature_extractors() -> list[type]:
     from .mix import Levels
     from .places import FindPlaces
     from .seats import Seats
+    from .sketch import Sketch
 
-    return [ArraySpectra, FindPlaces, Levels, Seats]
+    return [ArraySpectra, FindPlaces, Levels, Seats, Sketch]
 
 
 @hookimpl

@@ -1,0 +1,160 @@
+"""Pages for results that exist already."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from diarcore.audio.recording import Recording
+from diarcore.errors import InputError, UsageError
+from diarcore.inputs import audio_files, from_path, with_labels
+from diarcore.labels import safe_id
+from diarcore.labels.ids import some
+from diarcore.labels.lines import contents
+from diarcore.output import OutputFolder
+from diarcore.registry import Registry
+from diarcore.result import Result
+from diarcore.scoring.measure import check_collar
+
+from .document import COLLARS_S, render
+from .earlier import material_in
+from .found import Found, find, stored
+from .material import AudioFile, Material, audio_of
+
+Where = str | PathLike[str]
+
+
+def write_report(
+    results: Result | Where | Iterable[Result | Where],
+    out: Where = "diar-out",
+    *,
+    audio: Where | None = None,
+    reference: Where | None = None,
+    uem: Where | None = None,
+    collar_s: float | None = None,
+    transcript: Where | None = None,
+    embed: bool = False,
+    run: Where | None = None,
+    registry: Registry | None = None,
+    tell: Callable[[str], None] = lambda note: None,
+    failed: Callable[[InputError], None] | None = None,
+) -> list[Path]:
+    """Write a page for each result, as `diar report` does, and return their paths.
+
+    `tell` hears the notes. With `failed`, a result whose audio cannot be used goes there, and the others are written.
+    """
+    if collar_s is not None:
+        check_collar(collar_s)
+    audio, reference, uem, transcript, run = (
+        None if p is None else Path(p) for p in (audio, reference, uem, transcript, run)
+    )
+    if run and not run.is_dir():
+        raise UsageError(f"--run {run}: expected the folder that a run wrote its results to, such as diar-out.")
+    found = _gather([results] if isinstance(results, Result | str | PathLike) else results, run)
+    labelled = with_labels([Recording(each.result.id, each.result.name, ()) for each in found], reference, uem)
+    transcripts = {}
+    if transcript:
+        from diarcore.transcripts.matching import transcripts_for
+
+        transcripts = transcripts_for(list(dict.fromkeys(each.result.id for each in found)), transcript)
+    inputs = [path for path in (audio, reference, uem, transcript, *(each.file for each in found)) if path]
+    folder, written = OutputFolder(Path(out), inputs), []
+    names = _names(found, folder.path, embed=embed)
+    for name in names:
+        folder.check(name)
+    several = len({each.result.id for each in found}) > 1
+    for each, labels, name in zip(found, labelled, names, strict=True):
+        result = each.result
+        for given, own in ((reference, labels.reference), (uem, labels.uem), (transcript, transcripts.get(result.id))):
+            if given and own is None:
+                tell(f"{result.id}: not in {given}.")
+        earlier = (each.page and material_in(each.page, result)) or Material()
+        try:
+            files = _audio_at(audio, result, several, registry or Registry(), tell) if audio else earlier.audio
+            material = Material(
+                files or audio_of(result, labels),
+                labels.reference if reference else earlier.reference,
+                labels.uem if uem or reference else earlier.uem,
+                transcripts.get(result.id) if transcript else earlier.transcript,
+            )
+            sound = _sound(result, material.audio, embed, tell)
+        except InputError as error:
+            if not failed:
+                raise
+            failed(error)
+            continue
+        if material.reference is None and (uem or collar_s is not None):
+            tell(f"{result.id}: there is no reference, so --uem and --collar change nothing.")
+        folder.write(
+            {name: render(result, material, folder.path, COLLARS_S if collar_s is None else [collar_s], sound)}
+        )
+        written.append(folder.path / name)
+    return written
+
+
+def _gather(results: Iterable[Result | Where], run: Path | None) -> list[Found]:
+    found: list[Found] = []
+    for given in results:
+        if isinstance(given, Result):
+            stem = safe_id(given.id)
+            found.append(Found(given, None, stem, run and run / f"{stem}.html"))
+        else:
+            found += [each for each in find(Path(given), run) if each not in found]
+    return found
+
+
+def _names(found: Sequence[Found], out: Path, *, embed: bool) -> list[str]:
+    """A run's own page is replaced only by another of the same result."""
+    names: dict[str, Found] = {}
+    for each in found:
+        stem = each.stem
+        if not embed and each.file and each.file.suffix.lower() != ".json" and (out / f"{stem}.json").exists():
+            stem += ".rttm" * (stored(out / f"{stem}.json") != each.result)
+        name = f"{stem}{'.embedded' * embed}.html"
+        if other := next((other for taken, other in names.items() if taken.casefold() == name.casefold()), None):
+            both = " and ".join(str(one.file or one.result.id) for one in (other, each))
+            raise UsageError(f"{both} would both be written to {out / name}. Give each its own --out.")
+        names[name] = each
+    return list(names)
+
+
+def _audio_at(
+    path: Path, result: Result, several: bool, registry: Registry, tell: Callable[[str], None]
+) -> tuple[AudioFile, ...]:
+    """`path` is the recording, or a folder that holds it under its id."""
+    if path.is_dir():
+        candidates = [*contents(path)[1], *audio_files(path)]
+        named = [one for one in candidates if safe_id(one.name if one.is_dir() else one.stem) == result.id]
+        own = {microphone.file for microphone in result.microphones}
+        if named and not (len(own) > 1 and own <= {one.name for one in candidates}):
+            path = named[0]
+        elif several:
+            raise InputError(f"{path}: no audio file or folder in it is called '{result.id}'.")
+    elif several and safe_id(path.stem) != result.id:
+        raise InputError(f"{path}: this is not the audio of '{result.id}'. For several results, --audio is a folder.")
+    recording = from_path(path, registry)
+    files = audio_of(result, recording)
+    if not any(file.path for file in files):
+        if len(recording.files) > 1:
+            raise InputError(f"{path}: it has none of the files of '{result.id}': {some(f.name for f in files)}.")
+        tell(f"{result.id}: {path} is not one of the run's files, so it is taken to start at the result's time zero.")
+        return (AudioFile(recording.files[0].name, recording.files[0]),)
+    if not result.microphones and len(files) > 1:
+        tell(f"{result.id}: an RTTM file has no offsets, so the {len(files)} audio files are taken to start together.")
+    if not any(file.play and file.path for file in files) or not path.is_dir():
+        return tuple(file._replace(play=True) for file in files if file.path)
+    return files
+
+
+def _sound(result: Result, files: Sequence[AudioFile], embed: bool, tell: Callable[[str], None]) -> bytes:
+    lost = [file.name for file in files if file.play and not file.present]
+    if lost or not files:
+        problem = f"{some(lost)} cannot be found, or changed since the run" if lost else "its audio is not known"
+        if embed:
+            raise InputError(f"{result.id}: {problem}. Name the recording with --audio PATH.")
+        tell(f"{result.id}: {problem}. Give --audio PATH, or choose the file on the page.")
+    if not embed:
+        return b""
+    from .sound import mixed
+
+    tell(f"{result.id}: embedding the sound of {some(str(file.path) for file in files if file.play)}.")
+    return mixed(files, result.duration_s)
