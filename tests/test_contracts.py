@@ -1,16 +1,26 @@
 """Every installed component keeps the contract of its kind. CI also runs this file alone, outside the checkout."""
 
 import pytest
+import soundfile
 
-from diarcore import Registry
+import diarcore
 from diarcore.components import KINDS, FeatureExtractor
 from diarcore.testing import check_command, check_component
 
-REGISTRY = Registry()
+REGISTRY = diarcore.Registry()
 COMPONENTS = [component for kind in KINDS for component in REGISTRY.components(kind).values()]
 LITE = REGISTRY.components(FeatureExtractor)["builtin_voices"]()
 OPTIONS = {"timeline": {"file": "mic1.wav"}, "voices": {"fallback": LITE}}
-SETTINGS = {"second_speaker": {"detect": ["hybrid_vad", "overlap"]}}
+SETTINGS = {
+    "second_speaker": {"detect": ["hybrid_vad", "overlap"]},
+    "known_voices": {"features.voices": "builtin_voices"},
+}
+
+
+def enrolled(folder):
+    samples, rate = soundfile.read(diarcore.SAMPLE / "mic1.ogg")
+    diarcore.enrol("Ann", samples[2 * rate : 10 * rate], folder, sample_rate=rate, recipe="auto_lite")
+    return folder
 
 
 def label(component):
@@ -19,9 +29,10 @@ def label(component):
 
 
 @pytest.mark.parametrize("component", COMPONENTS, ids=label)
-def test_a_component_keeps_its_contract(component):
+def test_a_component_keeps_its_contract(component, tmp_path):
     name = component.name
-    check_component(component(**OPTIONS.get(name, {})), settings=SETTINGS.get(name), registry=REGISTRY)
+    options = {"folder": enrolled(tmp_path)} if name == "known_voices" else OPTIONS.get(name, {})
+    check_component(component(**options), settings=SETTINGS.get(name), registry=REGISTRY)
 
 
 def test_the_commands_keep_theirs():

@@ -266,8 +266,8 @@ def test_a_recipe_is_loaded_and_run(tmp_path, text, told):
 
 
 def test_a_command_must_suit_typer():
-    def mine(what: dict[str, list[int]]):
-        """Takes what no command line can give."""
+    def mine(what: "OnlyForMypy"):  # noqa: F821
+        """Its annotation cannot be read when it runs."""
 
     with pytest.raises(ContractError, match="The command mine: it must not fail"):
         check_command(mine)

@@ -44,6 +44,4 @@ def refuse_if_taken(name: str, starter: Starter, registry: Registry) -> None:
     for what, names in taken.items():
         if name in names:
             shown = f"diar_{name}" if what == "module" else name
-            raise UsageError(
-                f"An installed {what} is already called '{shown}'. Try my_{name}."
-            )
+            raise UsageError(f"An installed {what} is already called '{shown}'. Try my_{name}.")
