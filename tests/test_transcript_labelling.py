@@ -32,6 +32,7 @@ def said(transcript, turns):
         ("Is it far, then? ", '"No," I said.', None),
         ("Is it far, then? ", '"No," I said.', "is it far then no i said"),
         ("Is it so very far, Siobhán? ", "No, I said.", "is it far Shivawn no i said"),
+        ("Is it far ? ", "- No, never.", None),
         ("Est-ce loin d'ici alors ? ", "¡No, no, no!", "Est-ce loin d'ici alors No no no"),
         ("我们今天开会吗？", "「好的」，开始。", "我们 今天 开会 吗 好的 开 始"),
         ("วันนี้ไปที่นี่", "ได้เลยครับ", "วันนี้ ไป ที่ นี่ ได้ เลย ครับ"),

@@ -98,6 +98,14 @@ def test_whisper_cpp_tokens_become_words(saved):
     assert words(transcript) == [[("Until,", 0, 0.5), ("鹅", 1, 1.2), ("好。", 1.2, 1.5)]]
 
 
+def test_whisper_cpp_segments_of_one_token_are_words():
+    texts = ["", " Un", "til", " then", ".", " Bye"]
+    rows = [{"offsets": {"from": 200 * n, "to": 200 * n + 200}, "text": text} for n, text in enumerate(texts)]
+    transcript = read_transcript({"transcription": rows})
+    assert lines(transcript) == [(0.2, 1, "Until then."), (1, 1.2, "Bye")]
+    assert transcript.has_word_times
+
+
 def test_whisper_cpp_token_times_on_another_clock_are_not_used(saved):
     transcript = read_transcript(saved("a.json", cpp(" Hi", (b" Hi", 0, 200), start_ms=8000)))
     assert transcript.segments == (Segment(8, 9, "Hi"),)

@@ -14,12 +14,11 @@ from diarcore.timeline import Turn
 from diarcore.transcripts.evidence import Talk
 from diarcore.transcripts.model import Segment, Transcript, Word
 from diarcore.transcripts.read import read_transcript
-from diarcore.transcripts.text import can_begin, ends_clause, ends_sentence, is_one_word, spellings
+from diarcore.transcripts.text import can_part, ends_sentence, spellings
 
 REACH_S = 1.0  # a word never goes to someone this much farther from it than the nearest speaker
 AFTER_SENTENCE_S = 0.01  # the costs of a change of speaker
-AFTER_CLAUSE_S = 0.2
-WITHIN_CLAUSE_S = 0.4
+WITHIN_SENTENCE_S = 0.3
 PAUSE_S = 0.5  # a pause this long counts as a sentence's end
 UNTIMED_WEIGHT = 0.001  # a guessed time only settles ties
 
@@ -50,7 +49,7 @@ def label_transcript(transcript: object, turns: Iterable[Turn] | HasTurns) -> Tr
     units = [unit for own in by_segment for unit in own]
     speakers: Iterator[str | None] = iter([None] * len(units))
     if units and talk.speakers:
-        path = cheapest_path(_costs(by_segment, units, talk), list(_change_costs(by_segment)))
+        path = cheapest_path(_costs(by_segment, units, talk), [0.0, *map(_change_cost, units, units[1:])])
         speakers = (talk.speakers[number] for number in path)
     parts = (
         part
@@ -90,9 +89,9 @@ def _units(segment: Segment) -> list[_Unit]:
     texts = spellings(segment.text, [word.text for word in segment.words])
     for word, text, (start_s, end_s) in zip(segment.words, texts, _spans(segment), strict=True):
         unit = _Unit(start_s, end_s, text, (word,), word.start_s is not None)
-        if units and not (can_begin(text) and units[-1].text.strip() and not is_one_word(units[-1].text, text)):
+        if units and not can_part(units[-1].text, text):
             last = units.pop()
-            end_s = max(last.end_s, end_s) if can_begin(text) else last.end_s
+            end_s = max(last.end_s, end_s)
             unit = _Unit(last.start_s, end_s, last.text + text, (*last.words, word), last.timed or unit.timed)
         units.append(unit)
     return units
@@ -123,15 +122,9 @@ def _costs(by_segment: list[list[_Unit]], units: list[_Unit], talk: Talk) -> lis
     return costs
 
 
-def _change_costs(by_segment: list[list[_Unit]]) -> Iterator[float]:
-    last = None
-    for own in by_segment:
-        for unit in own:
-            if last is None or ends_sentence(last.text) or unit.start_s - last.end_s >= PAUSE_S:
-                yield AFTER_SENTENCE_S
-            else:
-                yield AFTER_CLAUSE_S if unit is own[0] or ends_clause(last.text) else WITHIN_CLAUSE_S
-            last = unit
+def _change_cost(before: _Unit, after: _Unit) -> float:
+    ended = after.start_s - before.end_s >= PAUSE_S or ends_sentence(before.text)
+    return AFTER_SENTENCE_S if ended else WITHIN_SENTENCE_S
 
 
 def _split(segment: Segment, units: list[_Unit], speakers: list[str | None]) -> Iterator[Segment]:

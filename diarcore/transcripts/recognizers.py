@@ -84,15 +84,19 @@ def _whisper(top: Entry) -> list[Segment]:
     return [replace(segment, words=tuple(its)) for segment, its in zip(segments, own, strict=True)]
 
 
-def _whisper_cpp(top: Entry) -> Iterator[Segment]:
+def _whisper_cpp(top: Entry) -> Iterable[Segment]:
     """It writes raw bytes, so a character may be split between two tokens, or two segments."""
-    texts, tokens = (codecs.getincrementaldecoder("utf-8")("replace") for _ in range(2))
+    of_texts, of_tokens = (codecs.getincrementaldecoder("utf-8")("replace") for _ in range(2))
+    segments, texts = [], []
     for entry in top.entries("transcription"):
         start_s, end_s = (entry.inner("offsets").time(key) / 1000 for key in ("from", "to"))
-        words = list(_words_of_tokens(entry.entries("tokens"), tokens))
+        words = list(_words_of_tokens(entry.entries("tokens"), of_tokens))
         if any(word.start_s is not None and word.start_s < start_s - 1 for word in words):
             words = []  # with --vad, some releases time the tokens as if the pauses were cut out
-        yield segment_of(start_s, end_s, texts.decode(_bytes(entry)), words, entry.name("speaker"))
+        if text := of_texts.decode(_bytes(entry)):
+            texts.append(text)
+            segments.append(segment_of(start_s, end_s, text, words, entry.name("speaker")))
+    return _regrouped(segments, texts)  # with --max-len 1, they are words
 
 
 def _bytes(entry: Entry) -> bytes:
@@ -136,6 +140,11 @@ def _chunks(top: Entry) -> Iterable[Segment]:
         guess_s = start_s + _WORD_S * len(text.split())
         end_s = span.time("[1]", spans[n + 1].time("[0]", guess_s) if n + 1 < len(spans) else guess_s)
         chunks.append(segment_of(start_s, end_s, text))
+    return _regrouped(chunks, texts)
+
+
+def _regrouped(chunks: list[Segment], texts: list[str]) -> Iterable[Segment]:
+    """Segments as they are; but words, which `texts` has with their spaces, are gathered into segments."""
     if not are_words(chunks):
         return chunks
     spaced = any(text[:1].isspace() for text in texts)  # Whisper's words bring their spaces; wav2vec 2.0's do not

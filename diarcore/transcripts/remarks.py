@@ -24,7 +24,8 @@ def remarks(transcript: Transcript, result: Result) -> list[str]:
             f"nobody speaks during {(~heard).sum()} of the transcript's {len(heard)} segments. "
             "Is it this recording's, and are its times in seconds?"
         )
-    if late := [microphone.file for microphone in result.microphones if abs(microphone.offset_s) > SAME_CLOCK_S]:
+    apart_s = {m.file: abs(m.offset_s) + abs(m.drift_ppm) * 1e-6 * result.duration_s for m in result.microphones}
+    if late := [file for file, by_s in apart_s.items() if by_s > SAME_CLOCK_S]:
         notes.append(
             f"the result's clock is not that of {some(late)}. "
             "If the transcript was made from such a file, diarize with --timeline FILE."

@@ -11,7 +11,6 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f\U00020000-\U0003ffff]"
 )
 _SENTENCE_ENDS = tuple(".?!…。？！؟۔।॥።")
-_CLAUSE_ENDS = tuple(",;:—–-，、；：،")
 _AFTER_THE_END = " \t\n\u00a0\"'”’»)]」』）"
 _WINDOW = 120  # letters compared at a time, which keeps a long text's alignment linear
 
@@ -24,10 +23,6 @@ def ends_sentence(text: str) -> bool:
     return text.rstrip(_AFTER_THE_END).endswith(_SENTENCE_ENDS)
 
 
-def ends_clause(text: str) -> bool:
-    return text.rstrip(_AFTER_THE_END).endswith(_CLAUSE_ENDS)
-
-
 def can_begin(text: str) -> bool:
     """Not if it is only closing punctuation, or starts with a mark that sits on the letter before."""
     if text[:1].isalnum():
@@ -38,6 +33,12 @@ def can_begin(text: str) -> bool:
 def is_one_word(before: str, after: str) -> bool:
     """Whether the two touch in a script that has spaces, as do the `10` and `,000` that Whisper times apart."""
     return not any(char.isspace() or is_unspaced(char) for char in before[-1:] + after[:1])
+
+
+def can_part(before: str, after: str) -> bool:
+    """Whether a segment may end between the two: not within a word, nor so as to strand punctuation."""
+    opens_a_reply = after.strip() in ("-", "–", "—") and ends_sentence(before)
+    return (can_begin(after) or opens_a_reply) and not is_one_word(before, after) and any(map(str.isalnum, before))
 
 
 def spellings(text: str, words: Sequence[str]) -> list[str]:
