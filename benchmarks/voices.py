@@ -1,6 +1,6 @@
 """How often `--known` misses an enrolled person, and how often it names a stranger. CAM++ must be at hand.
 
-python benchmarks/voices.py [threshold] [meetings] [--seeds 101 102 103] [--meetings DIR]
+python benchmarks/voices.py [threshold] [meetings] [--seeds 101 102] [--meetings DIR]
 """
 
 import importlib.util
@@ -67,10 +67,11 @@ def threshold(scratch, options):
         voices = run.feature("voices")
         heard = iter([hear(Spans([span]), voices, 32) for span in pairwise(edges_s)])
         crowd, people = [(next(heard), next(heard)) for _ in halves], [(who, next(heard)) for who, _ in real]
-        for value in voices.trust.known_threshold + np.arange(-0.1, 0.11, 0.05):
+        for value in voices.trust.known_threshold + np.array([-0.05, 0, 0.05]):
+            trust = voices.trust.across_recordings().model_copy(update={"threshold": value})
 
-            def odds(speaker, enrolled, value=value, trust=voices.trust):
-                return [log_odds(speaker, voice, value, trust) for voice in enrolled]
+            def odds(speaker, enrolled, trust=trust):
+                return [log_odds(speaker, voice, trust) for voice in enrolled]
 
             draw, tally = random.Random(0), Counter()
             for own, speaker in crowd * 20:
@@ -233,4 +234,4 @@ def meetings(scratch, options):
 
 
 if __name__ == "__main__":
-    kit.main({"threshold": threshold, "meetings": meetings}, __doc__, [101, 102, 103])
+    kit.main({"threshold": threshold, "meetings": meetings}, __doc__, [101, 102])

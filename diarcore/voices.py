@@ -29,6 +29,11 @@ class Trust(Options):
     """A cosine this much higher makes one person e times as likely."""
     known_threshold: float = Field(0.5, gt=0, lt=1)
     """As `threshold`, between an enrolled voice and a speaker in another recording."""
+    known_doubt: float = Field(0.05, gt=0)
+    """As `doubt`, between those two."""
+
+    def across_recordings(self) -> Trust:
+        return self.model_copy(update={"threshold": self.known_threshold, "doubt": self.known_doubt})
 
 
 @dataclass(frozen=True)

@@ -54,14 +54,14 @@ def hear(speech: Spans, voices: Voices, most_s: float) -> Heard:
     return pooled([Heard(vector, piece.duration_s) for vector, piece in zip(vectors, chosen, strict=True)])
 
 
-def log_odds(a: Heard, b: Heard, threshold: float, trust: Trust) -> float:
-    """That two samples are of one person, if long samples with a cosine of `threshold` are as likely one as two.
+def log_odds(a: Heard, b: Heard, trust: Trust) -> float:
+    """That two samples are of one person.
 
     Noise shrinks the cosine of s seconds by √(1 + half_s / s). That is undone, but what is left is less sure.
     """
     noise_a, noise_b = trust.half_s / a.seconds, trust.half_s / b.seconds
     cosine = min(a.vector @ b.vector * np.sqrt((1 + noise_a) * (1 + noise_b)), 1.0)
-    return float((cosine - threshold) / (trust.doubt * np.sqrt(1 + noise_a + noise_b)))
+    return float((cosine - trust.threshold) / (trust.doubt * np.sqrt(1 + noise_a + noise_b)))
 
 
 def probabilities(odds: Iterable[float]) -> Doubles:

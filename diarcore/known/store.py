@@ -115,6 +115,9 @@ def someone_in(folder: Path) -> dict[str, Person]:
 
 def save(folder: OutputFolder, name: str, clips: Sequence[Clip]) -> Path:
     text = Enrolment(name=name, clips=list(clips)).model_dump_json() + "\n"
-    file = f"{safe_id(name)[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}.json"
+    stem = f"{safe_id(name)[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+    while (folder.path / f"{stem}.json").exists():  # and was edited since, as to change the name
+        stem += "_"
+    file = f"{stem}.json"
     folder.write({file: text})
     return folder.path / file

@@ -32,7 +32,8 @@ class BuiltinTrust(Trust):
     half_s: float = Field(1.2, gt=0)
     threshold: float = Field(0.75, gt=0, lt=1)
     doubt: float = Field(0.06, gt=0)
-    known_threshold: float = Field(0.66, gt=0, lt=1)
+    known_threshold: float = Field(0.71, gt=0, lt=1)
+    known_doubt: float = Field(0.03, gt=0)
 
 
 class BuiltinVoices(FeatureExtractor):

@@ -53,7 +53,7 @@ class KnownVoices(Refiner):
                 continue
             heard = {kind: hear(speech, voices, self.sample_s) for kind, voices in {m.kind: m for m in models}.items()}
             odds = [
-                log_odds(heard[voices.kind], voice, voices.trust.known_threshold, voices.trust)
+                log_odds(heard[voices.kind], voice, voices.trust.across_recordings())
                 for voice, voices in zip(enrolled, models, strict=True)
             ]
             chances = probabilities(odds)
@@ -72,7 +72,7 @@ class KnownVoices(Refiner):
                 diarization = replace(diarization, names={**diarization.names, label: name})
             elif (
                 first != label
-                and probabilities([log_odds(sample, first_sample, trust.threshold, trust)])[0] >= self.min_probability
+                and probabilities([log_odds(sample, first_sample, trust)])[0] >= self.min_probability
                 and _may_be_one(diarization, first, label, run.recipe.min_speakers or 1)
             ):
                 turns = (replace(turn, speaker=first) if turn.speaker == label else turn for turn in diarization.turns)
