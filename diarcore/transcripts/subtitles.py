@@ -13,7 +13,7 @@ from diarcore.transcripts.write import SPEAKER_PREFIX, unguarded
 
 _TIME = r"(?:\d{1,6}:)?\d{1,3}:\d\d?(?:[.,]\d+)?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s.*)?")
-_MEANT_AS_TIMING = re.compile(r"\s*-?\d\S*:\S*\s*(?:--?|[–—])>|\s*\d+:\d\d:\d\d[.,]\d{3}\W+\d+:\d\d:\d\d[.,]\d{3}\s*$")
+_MEANT_AS_TIMING = re.compile(r"\s*-?\d+:\S*\s*-->|\s*[\d:]+:\d\d[.,]\d{3}\W+[\d:]+:\d\d[.,]\d{3}\s*$")
 _INLINE_TIME = re.compile(rf"<({_TIME})>")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _VTT_MARKUP = re.compile(r"<rt>[^<]*|</?(?:[biucv]|lang|ruby|rt|font|span)(?:[.\s][^<>]*)?>", re.IGNORECASE)
