@@ -126,7 +126,8 @@ def test_chunks_are_words_or_segments_and_may_lack_an_end():
 
 def test_srt_loses_its_markup_and_nothing_else(saved):
     text = (
-        '1\n0:00:01.5 --> 0:00:02,000 X1:4\n{\\an8}<i><font color="red">a < b</font></i> &amp; &notes <unk>\n\n10:30 -> 11:00\n'
+        '1\n0:00:01.5 --> 0:00:02,000 X1:4\n{\\an8}<i><font color="red">a < b</font></i> &amp; &notes <unk>\n'
+        "\n10:30 -> 11:00\n"
         "2\n01:00:03,000 --> 01:00:04,000\n[SPEAKER_00]: 42\n\n\n00:00:05,000 --> 00:00:06,000\n\n"
     )
     assert read_transcript(saved("a.srt", text)).segments == (
