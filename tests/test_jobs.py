@@ -35,7 +35,7 @@ def test_jobs_change_no_byte_and_a_process_that_dies_fails_only_its_recording(di
     corpus(tmp_path, fatal=5)
     shared = diar(*COMMAND, "--jobs", 2, status=1, **environment)
     assert results(tmp_path / "diar-out") == results(tmp_path / "alone")
-    assert len(results(tmp_path / "alone")) == 3 * 3 + 1
+    assert len(results(tmp_path / "alone")) == 3 * 4 + 1
     assert shared.stdout == alone.stdout.replace("what a component prints is not a result\n", "")
     assert "fatal: its process was killed" in shared.stderr
     assert shared.stderr.count("error: ") == 2

@@ -59,7 +59,7 @@ def run(tmp_path):
     (tmp_path / "call").mkdir()
     soundfile.write(tmp_path / "call/a.wav", first, RATE)
     soundfile.write(tmp_path / "call/b.wav", signal.resample_poly(second, 101, 100), RATE)
-    microphones = Microphone("a.wav"), Microphone("b.wav", offset_s=2, drift_ppm=10_000)
+    microphones = Microphone("a.wav"), Microphone("b.wav", offset_s=2.0, drift_ppm=10_000.0)
     result = replace(from_turns("call", TURNS, 10.0), microphones=microphones, notes=("A note.",))
     said = Transcript((Segment(1, 6, "one two", (Word("one", 1, 2), Word("two", 5, 6))),))
     reference = Labels((Turn(1, 3, "x"), Turn(4, 8, "y")), no_score=Spans([(7.5, 8)]))

@@ -145,6 +145,7 @@ def test_edits_are_saved_as_format_rttm_would_and_can_be_undone_after_reopening(
     assert saved(page) == renamed(A="Ana María 李", C="Ana_María_李")
     assert page.locator("#stale").is_hidden()
 
+    page.locator("#speakers select").nth(1).focus()
     page.locator("#speakers select").nth(1).select_option("Ana María 李")
     merged = saved(page)
     assert merged == renamed(A="Ana María 李", B="Ana María 李", C="Ana_María_李")
@@ -204,6 +205,11 @@ def test_a_long_transcript_is_shown_a_little_at_a_time(tmp_path, visit):
     page.evaluate("player.seek(3 * 900 * 1000 + 100)")
     assert until(page, "document.querySelector('.now p')?.textContent").startswith("w900.0 w900.1")
     assert page.locator(".segment").count() <= 140
+    page.evaluate("view.show(140_000, 10_000); $('scroller').scrollTop = 10_000")
+    spare = until(page, "$('scroller').scrollTop")
+    x, y = point(page, 148, lane=49)
+    page.mouse.move(x, y - spare)
+    assert page.locator("#tip div").all_text_contents() == ["s49", "2:27.0 to 2:29.5 (2.5 s)"]
     page.fill("#search", "W1151.3")
     page.get_by_text("w1151.3", exact=True).click()
     assert page.evaluate("player.time") == 3454500

@@ -10,7 +10,7 @@ from diarcore.timeline import Spans
 from diarcore.transcripts.model import Transcript
 
 MOST_TOGETHER = 8  # files played at once, when nothing says that one would do
-SHARED_XCORR = 0.08  # pairs of separate tracks stay under this
+SHARED_XCORR = 0.04  # pairs of separate tracks stay under this
 
 
 class AudioFile(NamedTuple):

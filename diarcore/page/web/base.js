@@ -29,6 +29,7 @@ function eachFrame(work) {
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const some = (names) => names.slice(0, 6).join(", ") + (names.length > 6 ? ` and ${names.length - 6} more` : "");
 const dot = (colour) => el("span", { className: "dot", style: { background: colour } });
 
 function percent(part, whole) {

@@ -47,7 +47,10 @@ const gestures = {
   wheel(event) {
     const unit = event.deltaMode ? 30 : 1;
     if (event.ctrlKey || event.metaKey) {
-      view.zoom(Math.exp(clamp(-event.deltaY * unit, -40, 40) / 100), clamp(this.under(event).time, view.start, view.end));
+      view.zoom(
+        Math.exp(clamp(-event.deltaY * unit, -40, 40) / 100),
+        clamp(this.under(event).time, view.start, view.end),
+      );
     } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
       view.pan((event.deltaX || event.deltaY) * unit);
     } else return;
@@ -59,7 +62,9 @@ const gestures = {
     const tip = $("tip");
     tip.hidden = !lane || (inGutter && !lane.edges?.length);
     if (tip.hidden) return;
-    const lines = inGutter ? [lane.label, "Click to hear the next one"] : lane.about(time, span);
+    const lines = inGutter
+      ? [lane.label, lane.alias, "Click to hear the next one"].filter(Boolean)
+      : lane.about(time, span);
     tip.replaceChildren(...lines.map((line) => el("div", {}, line)));
     const x = Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 6);
     tip.style.transform = `translate(${x}px, ${Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 6)}px)`;

@@ -1,31 +1,46 @@
 // The timeline's lanes. Each has a label, a height, a way to draw itself, and something to say about a time.
 
-/** Spans narrower than a pixel still show, and a pixel that is already painted is not painted again. */
+const FAINTEST = 0.22;
+
+/** Spans narrower than a pixel still show. Their column is as strong as it is full, so few do not look like many. */
 function drawSpans(context, edges, top, height, colour) {
   context.fillStyle = colour;
   const [scale, end, right] = [view.width / view.length, view.end, view.left + view.width];
-  let painted = -Infinity;
+  let [column, fullness] = [0, 0];
+  const paintColumn = () => {
+    context.globalAlpha = Math.min(FAINTEST + fullness, 1);
+    if (fullness) context.fillRect(column, top, 1, height);
+    [context.globalAlpha, fullness] = [1, 0];
+  };
   for (let n = rank(edges, view.start) & ~1; n < edges.length && edges[n] < end; n += 2) {
     const from = Math.max(view.left + (edges[n] - view.start) * scale, view.left - 8);
     const to = Math.min(view.left + (edges[n + 1] - view.start) * scale, right + 8);
-    if (to <= painted) continue;
-    if (to - from > 8 && height > 6) {
+    if (to - from < 1) {
+      if (fullness && Math.floor(from) !== column) paintColumn();
+      column = Math.floor(from);
+      fullness += to - from;
+    } else if (to - from > 8 && height > 6) {
       context.beginPath();
       context.roundRect(from, top, to - from, height, 3);
       context.fill();
-    } else context.fillRect(from, top, Math.max(to - from, 1), height);
-    painted = Math.max(to, from + 1);
+    } else context.fillRect(Math.round(from), top, Math.round(to) - Math.round(from), height);
   }
+  paintColumn();
 }
 
 const describe = ([start, end]) => `${clock(start, 1)} to ${clock(end, 1)} (${lasting(end - start)})`;
 const referenceAt = (time) => (reference.score ? [`Reference: ${reference.at(time).join(", ") || "nobody"}`] : []);
 
 function speakerLane(speaker, height) {
-  const truth = covered(reference.partnersOf(speaker).map((name) => reference.edges.get(name)), 1);
-  const [margin, under] = height > 20 ? [4, reference.score ? 4 : 0] : [2, reference.score ? 3 : 0];
+  const partners = reference.partnersOf(speaker);
+  const truth = covered(
+    partners.map((name) => reference.edges.get(name)),
+    1,
+  );
+  const [margin, under] = height > 20 ? [4, reference.score ? 4 : 0] : [2, reference.score ? 4 : 0];
   return {
     label: speaker.name,
+    alias: partners.length && `${some(partners)} in the reference`,
     colour: speaker.colour,
     edges: speaker.edges,
     height,
@@ -38,7 +53,9 @@ function speakerLane(speaker, height) {
 }
 
 function regionLane(label, meaning, edges, colour, unscored = []) {
-  const long = pairsOf(unscored).filter(([start, end]) => end - start > 2000).flat(); // from afar, collars would blur
+  const long = pairsOf(unscored)
+    .filter(([start, end]) => end - start > 2000)
+    .flat(); // from afar, collars would blur
   return {
     label,
     edges,
@@ -76,10 +93,11 @@ function delayLane(track) {
     draw(context, top) {
       const [from, to] = [rank(times, view.start - 1), rank(times, view.end)];
       const size = to - from > view.width / 3 ? 2 : 4;
-      for (let n = from; n < to; n++) {
+      const stride = Math.ceil((2 * times.length * view.length) / view.total / view.width); // for a point in two pixels
+      for (let n = stride * Math.ceil(from / stride); n < to; n += stride) {
         const y = top + height / 2 - clamp((track.delays_ms[n] - middle) / reach, -1, 1) * (height / 2 - 7);
         context.fillStyle = colours[n] ?? theme.unscored;
-        context.fillRect(view.x(times[n]) - size / 2, y - size / 2, size, size);
+        context.fillRect(Math.round(view.x(times[n]) - size / 2), Math.round(y - size / 2), size, size);
       }
     },
     about(time) {
@@ -95,14 +113,21 @@ function delayLane(track) {
 function makeLanes() {
   const height = clamp(Math.floor(330 / speakers.list.length), 18, 34);
   const others = data.regions.filter(([label]) => label !== "overlap");
-  const found = others.map(([label, edges]) => regionLane(label.charAt(0).toUpperCase() + label.slice(1), "", edges, "region"));
+  const found = others.map(([label, edges]) =>
+    regionLane(label.charAt(0).toUpperCase() + label.slice(1), "", edges, "region"),
+  );
   if (speakers.list.length > 1) found.unshift(regionLane("Overlap", "several speak at once", overlapHeard(), "region"));
   const { score } = reference;
   const colour = speakers.merged ? "unscored" : "error";
   const errors = (score ? ERRORS : []).map(([kind, label, meaning]) =>
     regionLane(label, meaning, score.errors[kind].spans, colour, score.unscored),
   );
-  const groups = [speakers.list.map((speaker) => speakerLane(speaker, height)), found, errors, data.delays.map(delayLane)];
+  const groups = [
+    speakers.list.map((speaker) => speakerLane(speaker, height)),
+    found,
+    errors,
+    data.delays.map(delayLane),
+  ];
   let top = 0;
   for (const group of groups.filter((lanes) => lanes.length)) {
     for (const lane of group) [lane.top, top] = [top, top + lane.height];

@@ -1,9 +1,18 @@
 // Lays out the cards and starts every part.
 
-const columns = data.transcript || !reference.score || data.speakers.length > 5
-  ? [["text", "people"], ["score", "sound", "remarks"]]
-  : [["text", "people", "sound"], ["score", "remarks"]];
-document.querySelector("main").replaceChildren(...columns.map((ids) => el("div", { className: "column" }, ...ids.map($))));
+const columns =
+  data.transcript || !reference.score || data.speakers.length > 5
+    ? [
+        ["text", "people"],
+        ["score", "sound", "remarks"],
+      ]
+    : [
+        ["text", "people", "sound"],
+        ["score", "remarks"],
+      ];
+document
+  .querySelector("main")
+  .replaceChildren(...columns.map((ids) => el("div", { className: "column" }, ...ids.map($))));
 
 readTheme();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => (readTheme(), tell("view")));

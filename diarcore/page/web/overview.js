@@ -44,6 +44,9 @@ const overview = {
     const draw = eachFrame(() => this.draw());
     on("speakers", draw);
     new ResizeObserver(draw).observe(strip);
-    on("view time", eachFrame(() => this.place()));
+    on(
+      "view time",
+      eachFrame(() => this.place()),
+    );
   },
 };

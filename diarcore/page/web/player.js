@@ -87,7 +87,8 @@ const player = {
 
   /** Files that the user chose. They are known by name; one of another name stands for the whole recording. */
   take(files) {
-    const named = (file) => this.tracks.find((track) => track.name.split("/").at(-1).normalize() === file.name.normalize());
+    const named = (file) =>
+      this.tracks.find((track) => track.name.split("/").at(-1).normalize() === file.name.normalize());
     if (files.some(named)) {
       for (const file of files) named(file)?.replace(file);
       for (const track of this.tracks) track.wanted &&= !track.failed;

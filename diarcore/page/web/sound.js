@@ -13,7 +13,9 @@ const sound = {
       drift && `clock ${Math.abs(drift).toFixed(1)} ppm ${drift > 0 ? "fast" : "slow"}`,
       microphone.inverted && "sign inverted",
       pairs.length && `in ${counted(pairs.length, "pair")}`,
-    ].filter(Boolean).join(", ");
+    ]
+      .filter(Boolean)
+      .join(", ");
   },
 
   row(name, text, track) {
@@ -26,7 +28,12 @@ const sound = {
       this.drawNotice();
     };
     const state = track?.failed && track.tried ? "; cannot be played" : "";
-    return el("tr", {}, el("td", {}, el("label", { title: name }, box, name)), el("td", { className: "prose" }, text + state));
+    return el(
+      "tr",
+      {},
+      el("td", {}, el("label", { title: name }, box, name)),
+      el("td", { className: "prose" }, text + state),
+    );
   },
 
   draw() {
@@ -44,10 +51,11 @@ const sound = {
   drawNotice() {
     const wanted = player.tracks.filter((track) => track.wanted);
     const failed = wanted.filter((track) => track.failed);
-    const names = failed.map((track) => track.name).join(", ");
+    const names = some(failed.map((track) => track.name));
     let problem = "";
     if (!player.tracks.length) problem = "This page has no audio. Choose the recording to listen to it.";
-    else if (failed.length && player.embedded) problem = "This browser cannot play the sound in this page, which is Opus in WebM.";
+    else if (failed.length && player.embedded)
+      problem = "This browser cannot play the sound in this page, which is Opus in WebM.";
     else if (failed.some((track) => track.tried)) {
       problem = `${names} cannot be played: moved, or in a format that browsers lack, such as SPHERE. Choose the audio here, or make a page with the sound inside: ${EMBED}`;
     } else if (failed.length) problem = `This page does not know where the audio is. To listen, choose ${names}.`;
@@ -55,10 +63,14 @@ const sound = {
     $("silence").firstChild.textContent = problem;
     const wide = wanted.find((track) => track.channels > 2);
     $("hearing").textContent = [
-      player.tracks.length > 1 && "You hear the ticked files, together. Where they were not recording, another stands in.",
-      wide && `${wide.name} has ${wide.channels} channels, and a browser may leave some out. If someone cannot be heard, run: ${EMBED}`,
+      player.tracks.length > 1 &&
+        "You hear the ticked files, together. Where they were not recording, another stands in.",
+      wide &&
+        `${wide.name} has ${wide.channels} channels, and a browser may leave some out. If someone cannot be heard, run: ${EMBED}`,
       !player.tracks.length && !data.microphones.length && "The result does not say which microphones it came from.",
-    ].filter(Boolean).join(" ");
+    ]
+      .filter(Boolean)
+      .join(" ");
   },
 
   mount() {

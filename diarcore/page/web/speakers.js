@@ -52,13 +52,19 @@ const speakers = {
     for (const turn of data.turns) this.of[turn[2]].turns.push(turn);
     this.list = [...byName.values()];
     for (const speaker of this.list) speaker.edges = joined(speaker.turns);
-    [this.speech, this.overlap] = [1, 2].map((least) => covered(this.list.map((speaker) => speaker.edges), least));
+    [this.speech, this.overlap] = [1, 2].map((least) =>
+      covered(
+        this.list.map((speaker) => speaker.edges),
+        least,
+      ),
+    );
   },
 
   /** Take up the edits that this browser kept. They belong to these very turns, wherever the page lies. */
   restore() {
     let hash = 0;
-    for (const letter of JSON.stringify([data.speakers, data.turns])) hash = (Math.imul(hash, 31) + letter.codePointAt(0)) | 0;
+    for (const letter of JSON.stringify([data.speakers, data.turns]))
+      hash = (Math.imul(hash, 31) + letter.codePointAt(0)) | 0;
     this.key = `diar names 1 ${data.id} ${data.turns.length} ${hash}`;
     try {
       const names = JSON.parse(localStorage.getItem(this.key));
@@ -73,7 +79,10 @@ const speakers = {
   },
 
   save() {
-    const text = formatRttm(data.id, data.turns.map(([start, end, n]) => [start, end, this.names[n]]));
+    const text = formatRttm(
+      data.id,
+      data.turns.map(([start, end, n]) => [start, end, this.names[n]]),
+    );
     const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
     el("a", { href, download: `${data.id}.corrected.rttm` }).click();
     this.saved = this.names;

@@ -3,7 +3,8 @@
 const summary = {
   drawTiles() {
     const [speech, overlap] = [speakers.speech, overlapHeard()].map((edges) => sum(lengthsOf(edges)));
-    const tile = (value, label, title, className = "") => el("div", { title, className }, el("dt", {}, label), el("dd", {}, value));
+    const tile = (value, label, title, className = "") =>
+      el("div", { title, className }, el("dt", {}, label), el("dd", {}, value));
     const count = speakers.list.length;
     $("tiles").replaceChildren(
       tile(String(count), count === 1 ? "speaker" : "speakers", ""),
@@ -13,7 +14,9 @@ const summary = {
     );
     if (!reference.score) return;
     const [label, className] = speakers.merged ? ["error before merging", "stale"] : ["error (DER)", ""];
-    $("tiles").append(tile(reference.score.der, label, `Diarization error rate, with ${this.collar(reference.score)}`, className));
+    $("tiles").append(
+      tile(reference.score.der, label, `Diarization error rate, with ${this.collar(reference.score)}`, className),
+    );
   },
 
   collar: (score) => (score.collar_s ? `a collar of ${score.collar_s} s` : "no collar"),
@@ -26,20 +29,27 @@ const summary = {
       return el("tr", {}, ...cells, el("td", {}, spans ? next : ""));
     };
     $("errors").replaceChildren(
-      ...ERRORS.map(([kind, label, meaning]) => row(label, score.errors[kind].percent, meaning, score.errors[kind].spans)),
+      ...ERRORS.map(([kind, label, meaning]) =>
+        row(label, score.errors[kind].percent, meaning, score.errors[kind].spans),
+      ),
       row("All (DER)", score.der, "of the reference's talk time"),
     );
     $("errors").className = speakers.merged ? "stale" : "";
     $("stale").hidden = !speakers.merged;
-    const pairs = speakers.list.flatMap((speaker) => reference.partnersOf(speaker).map((name) => `${speaker.name} is ${name}`));
+    const pairs = speakers.list.flatMap((speaker) =>
+      reference.partnersOf(speaker).map((name) => `${speaker.name} is ${name}`),
+    );
     const unfound = [...reference.edges.keys()].filter((name) => !score.partners.some(([found]) => found === name));
-    $("partners").textContent = [
-      `Scored ${data.uem ? "within the UEM" : "from the first to the last reference label"}, overlap included`,
-      score.collar_s && `${score.collar_s} s on each side of every reference boundary is left out`,
-      score.unscored.length && "Grey in the error lanes is not scored",
-      pairs.length && `Matched: ${pairs.join(", ")}`,
-      unfound.length && `Not found: ${unfound.join(", ")}`,
-    ].filter(Boolean).join(". ") + ".";
+    $("partners").textContent =
+      [
+        `Scored ${data.uem ? "within the UEM" : "from the first to the last reference label"}, overlap included`,
+        score.collar_s && `${score.collar_s} s on each side of every reference boundary is left out`,
+        score.unscored.length && "Grey in the error lanes is not scored",
+        pairs.length && `Matched: ${some(pairs)}`,
+        unfound.length && `Not found: ${some(unfound)}`,
+      ]
+        .filter(Boolean)
+        .join(". ") + ".";
   },
 
   /** Show the next error close up, and play from a second before it. */

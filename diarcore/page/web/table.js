@@ -10,7 +10,9 @@ const table = {
     return [
       el("td", { className: "share" }, bar),
       ...[percent(talk, sum(talks)), clock(talk), String(lengths.length)].map((text) => el("td", {}, text)),
-      ...[lasting(median), lasting(lengths.at(-1) ?? 0), percent(overlapped, talk)].map((text) => el("td", { className: "extra" }, text)),
+      ...[lasting(median), lasting(lengths.at(-1) ?? 0), percent(overlapped, talk)].map((text) =>
+        el("td", { className: "extra" }, text),
+      ),
     ];
   },
 
@@ -28,6 +30,7 @@ const table = {
       if (["Enter", "Escape"].includes(event.key) && !event.isComposing) name.blur();
     };
     const merge = el("select", { ariaLabel: "Merge with" });
+    merge.onfocus = merge.onpointerenter = () => this.offer(merge, speaker());
     merge.onchange = () => speakers.rename(speaker(), merge.value);
     const hear = el("button", { title: "Listen to their longest turn" }, "Hear");
     hear.onclick = () => {
@@ -36,6 +39,13 @@ const table = {
     };
     const colour = data.colours[number % data.colours.length];
     return el("tr", {}, el("td", {}, dot(colour), name), el("td", {}, hear, " ", merge));
+  },
+
+  /** A menu is filled when it is about to be used: fifty speakers would need 2,450 options. */
+  offer(menu, speaker) {
+    if (menu.length > 1) return;
+    const others = speakers.list.filter((other) => other !== speaker);
+    menu.append(...others.map(({ name }) => el("option", { value: name }, `into ${name}`)));
   },
 
   draw() {
@@ -47,10 +57,10 @@ const table = {
       row.querySelector("input").value = speaker.name;
       while (row.cells.length > 2) row.deleteCell(1);
       row.cells[0].after(...this.figures(speaker, talks));
-      const others = speakers.list.filter((other) => other !== speaker);
-      const options = others.map(({ name }) => el("option", { value: name }, `into ${name}`));
-      row.querySelector("select").replaceChildren(el("option", { hidden: true, selected: true }, "Merge"), ...options);
-      row.querySelector("select").disabled = !others.length;
+      const merge = row.querySelector("select");
+      merge.replaceChildren(el("option", { disabled: true, selected: true }, "Merge"));
+      merge.disabled = speakers.list.length < 2;
+      if (merge.matches(":focus, :hover")) this.offer(merge, speaker);
     });
     $("undo").disabled = !speakers.history.length;
     $("reset").disabled = !speakers.edited;
@@ -62,7 +72,9 @@ const table = {
     if (!speakers.edited) return "Click a name to change it. If one person was split in two, merge them.";
     if (speakers.names === speakers.saved) return `Saved as ${data.id}.corrected.rttm, among your downloads.`;
     const merges = data.speakers.length - speakers.list.length;
-    const keeping = speakers.remembered ? "kept only in this browser until you save them" : "lost on closing unless you save them";
+    const keeping = speakers.remembered
+      ? "kept only in this browser until you save them"
+      : "lost on closing unless you save them";
     return `Your edits${merges ? `, with ${counted(merges, "merge")},` : ""} are ${keeping}.`;
   },
 

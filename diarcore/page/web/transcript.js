@@ -4,7 +4,13 @@ const BLOCK = 20;
 
 const transcript = {
   segments: (data.transcript ?? [])
-    .map(([start, end, speaker, text, words]) => ({ start: 1000 * start, end: 1000 * end, speaker, text: text.trim(), words }))
+    .map(([start, end, speaker, text, words]) => ({
+      start: 1000 * start,
+      end: 1000 * end,
+      speaker,
+      text: text.trim(),
+      words,
+    }))
     .sort((a, b) => a.start - b.start),
   shown: [],
   starts: [], // of those shown
@@ -28,13 +34,21 @@ const transcript = {
     const speaker = speakers.of[segment.speaker];
     const name = speaker ? el("b", { title: speaker.name }, dot(speaker.colour), speaker.name) : el("b");
     const className = index === this.current ? "segment now" : "segment";
-    const row = el("div", { className }, el("button", { className: "hint" }, clock(segment.start)), name, this.words(segment));
+    const row = el(
+      "div",
+      { className },
+      el("button", { className: "hint" }, clock(segment.start)),
+      name,
+      this.words(segment),
+    );
     row.onclick = (event) => getSelection().isCollapsed && listenFrom(event.target.start ?? segment.start);
     return row;
   },
 
   fill(block) {
-    const rows = this.shown.slice(block.first, block.first + BLOCK).map((segment, n) => this.row(segment, block.first + n));
+    const rows = this.shown
+      .slice(block.first, block.first + BLOCK)
+      .map((segment, n) => this.row(segment, block.first + n));
     block.replaceChildren(...rows);
     block.style.height = "";
   },
@@ -48,7 +62,9 @@ const transcript = {
     $("matches").textContent = query ? counted(this.shown.length, "passage") : "";
     const blocks = [];
     for (let first = 0; first < this.shown.length; first += BLOCK) {
-      const lines = this.shown.slice(first, first + BLOCK).map((segment) => 10 + 20 * Math.ceil(segment.text.length / 80 || 1));
+      const lines = this.shown
+        .slice(first, first + BLOCK)
+        .map((segment) => 10 + 20 * Math.ceil(segment.text.length / 80 || 1));
       blocks.push(el("div", { first, style: { height: `${sum(lines)}px` } }));
     }
     this.watcher.disconnect();
@@ -85,7 +101,10 @@ const transcript = {
     this.watcher = new IntersectionObserver((entries) => entries.forEach((entry) => this.sighted(entry)), options);
     $("search").oninput = () => this.list();
     this.list();
-    on("time", eachFrame(() => this.follow()));
+    on(
+      "time",
+      eachFrame(() => this.follow()),
+    );
     on("speakers", () => [...$("segments").children].forEach((block) => block.firstChild && this.fill(block)));
   },
 };
