@@ -1,6 +1,7 @@
 """A page of the manual as the bash script that a reader follows. `python tests/manual.py PAGE` prints it.
 
-A block whose first line is `# FILE` is saved as that file, other Python is run, and commands are typed.
+A block whose first line is `# FILE` is saved as that file. Other Python is run, other recipes are loaded, and commands
+are typed.
 """
 
 import re
@@ -14,7 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"# ([\w./-]+\.(?:py|toml|yaml))\n")
 COMMAND = re.compile(r"^ *(?:\w+=\S+ |.*(?:&&|\bdo|\|) )?(?:diar|pip|pytest|python3?) |^\w+=", re.MULTILINE)
-PYTHON = ".block.py"
+PYTHON, RECIPE = ".block.py", ".block.yaml"
+LOAD = f"import diarcore\ndiarcore.load_recipe('{RECIPE}')\n"
 
 
 def blocks(page):
@@ -31,12 +33,17 @@ def script(page):
     def save(name, text):
         return f"cat > {shlex.quote(name)} <<'END_OF_BLOCK'\n{text}END_OF_BLOCK\n"
 
+    def python(text):
+        return f"{save(PYTHON, text)}python {PYTHON}\n"
+
     parts = []
     for language, text in blocks(page):
         if named := FILE.match(text):
             parts.append(save(named[1], text))
         elif language == "python":
-            parts.append(f"{save(PYTHON, text)}python {PYTHON}\n")
+            parts.append(python(text))
+        elif language == "yaml" and re.search("(?m)^extends:", text):
+            parts.append(save(RECIPE, text) + python(LOAD))
         elif language in ("bash", "sh", "shell") or (not language and COMMAND.search(text)):
             parts.append(text)
     return "".join(parts)

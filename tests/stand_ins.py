@@ -2,14 +2,15 @@
 
 import json
 import re
-from dataclasses import replace
+import shutil
 from functools import cache
 
 import soundfile
 
 from corpus_files import write
+from diarcore import SAMPLE
 from diarcore.labels import format_rttm
-from diarcore.testing import RATE, make_result, write_meeting
+from diarcore.testing import RATE, write_meeting
 from diarcore.timeline import Turn
 from shows import tune
 from spoken import spoken
@@ -29,11 +30,11 @@ def microphones(path):
 
 
 def audio(path):
-    soundfile.write(path, sound()[0], RATE, format={".mp4": "WAV", ".m4a": "WAV"}.get(path.suffix))
+    soundfile.write(path, sound()[0], RATE, format="WAV" if path.suffix == ".mp4" else None)  # which it cannot write
 
 
 def one_voice(path):
-    soundfile.write(path, sound()[0, : 7 * RATE], RATE, format={".m4a": "WAV"}.get(path.suffix))
+    soundfile.write(path, sound()[0, : 7 * RATE], RATE)
 
 
 def meetings(path):
@@ -63,12 +64,6 @@ def rttm(path, id=None):
     write(path, format_rttm(id or path.stem, TURNS))
 
 
-def result(path):
-    turns = [replace(turn, speaker={"A": "speaker1", "B": "speaker2"}[turn.speaker]) for turn in TURNS]
-    made = make_result(turns, path.stem)
-    write(path, made.to_rttm() if path.suffix == ".rttm" else made.to_json())
-
-
 def transcript(path):
     """As Whisper writes it."""
     words = [{"word": f" {word}", "start": start, "end": end} for start, end, word in WORDS]
@@ -93,6 +88,9 @@ STAND_INS = {
     "show.wav": audio,
     "show.mp3": audio,
     "show.mp4": audio,
+    "diarcore/sample/meeting.json": lambda path: shutil.copy(SAMPLE.with_suffix(".json"), path),
+    "ann.wav": one_voice,
+    "meeting.json": transcript,
     "my.yaml": lambda path: write(path, "extends: rt09_xcorrpairs\npairs: {count: 2}\n"),
     "resnet34.onnx": voice_model,
 }

@@ -104,13 +104,10 @@ def test_a_wrong_command_is_noticed(follow, command, told):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_no_block_is_passed_over(page, tmp_path):
+def test_no_block_is_passed_over(page):
     followed = script(page)
-    for language, text in blocks(page):
-        assert text in followed or not re.search(r"(?m)^(\$ )?diar |^import ", text), text
-        if language == "yaml" and text.startswith("extends:") and text not in followed:
-            (tmp_path / "example.yaml").write_text(text, "utf-8")
-            diarcore.load_recipe(tmp_path / "example.yaml")
+    for _, text in blocks(page):
+        assert text in followed or not re.search(r"(?m)^(\$ )?diar |^import |^extends:", text), text
 
 
 def anchors(page):
