@@ -66,7 +66,7 @@ def test_a_worker_that_is_ended_mid_run_changes_no_byte(diar, room, tmp_path, cl
     assert printed == local
     assert results(tmp_path / "diar-out") == results(tmp_path / "local")
     assert printed.count("2 speakers") == 3
-    assert len(results(tmp_path / "local")) == 3 * 3 + 1
+    assert len(results(tmp_path / "local")) == 3 * 4 + 1
 
 
 def test_a_worker_with_other_code_gives_no_result(diar, tmp_path, cluster):
