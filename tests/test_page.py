@@ -169,7 +169,7 @@ def test_the_page_of_another_run_is_not_drawn_on(run):
 
 def test_a_corrected_rttm_is_scored_and_labelled_afresh_and_leaves_the_runs_page(run, tmp_path):
     before, corrected = (run / "call.html").read_bytes(), [Turn(1, 3, "Ann"), Turn(4, 7.5, "Bo")]
-    for name, expected in (("call.corrected.rttm", "call.corrected.html"), ("call.rttm", "call.rttm.html")):
+    for name, expected in (("call.corrected.rttm", "call.corrected.html"), ("call.rttm", "call.report.html")):
         (tmp_path / name).write_text(format_rttm("call", corrected))
         [page] = write_report(tmp_path / name, run, run=run, collar_s=0.1)
         shown = data(page)

@@ -25,9 +25,7 @@ def report(
         float | None,
         typer.Option(metavar="S", help="Unscored seconds around each reference boundary. Default: both 0 and 0.25."),
     ] = None,
-    transcript: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="What was said: a transcript, or a folder of them by id.")
-    ] = None,
+    transcript: options.Transcript = None,
     embed: Annotated[
         bool, typer.Option("--embed", help="Make a copy to send, with the sound inside: <id>.embedded.html.")
     ] = False,

@@ -49,7 +49,9 @@ def write_report(
     )
     if run and not run.is_dir():
         raise UsageError(f"--run {run}: expected the folder that a run wrote its results to, such as diar-out.")
-    found = _gather([results] if isinstance(results, Result | str | PathLike) else results, run)
+    given = [results] if isinstance(results, Result | str | PathLike) else results
+    named = _named(_gather(given, run), Path(out), embed=embed)
+    found = named.values()
     labelled = with_labels([Recording(each.result.id, each.result.name, ()) for each in found], reference, uem)
     transcripts = {}
     if transcript:
@@ -58,15 +60,15 @@ def write_report(
         transcripts = transcripts_for(list(dict.fromkeys(each.result.id for each in found)), transcript)
     inputs = [path for path in (audio, reference, uem, transcript, *(each.file for each in found)) if path]
     folder, written = OutputFolder(Path(out), inputs), []
-    names = _names(found, folder.path, embed=embed)
-    for name in names:
+    collars_s = COLLARS_S if collar_s is None else [collar_s]
+    for name in named:
         folder.check(name)
     several = len({each.result.id for each in found}) > 1
-    for each, labels, name in zip(found, labelled, names, strict=True):
+    for (name, each), labels in zip(named.items(), labelled, strict=True):
         result = each.result
-        for given, own in ((reference, labels.reference), (uem, labels.uem), (transcript, transcripts.get(result.id))):
-            if given and own is None:
-                tell(f"{result.id}: not in {given}.")
+        for path, own in ((reference, labels.reference), (uem, labels.uem), (transcript, transcripts.get(result.id))):
+            if path and own is None:
+                tell(f"{result.id}: not in {path}.")
         earlier = (each.page and material_in(each.page, result)) or Material()
         try:
             files = _audio_at(audio, result, several, registry or Registry(), tell) if audio else earlier.audio
@@ -84,9 +86,7 @@ def write_report(
             continue
         if material.reference is None and (uem or collar_s is not None):
             tell(f"{result.id}: there is no reference, so --uem and --collar change nothing.")
-        folder.write(
-            {name: render(result, material, folder.path, COLLARS_S if collar_s is None else [collar_s], sound)}
-        )
+        folder.write({name: render(result, material, folder.path, collars_s, sound)})
         written.append(folder.path / name)
     return written
 
@@ -98,23 +98,21 @@ def _gather(results: Iterable[Result | Where], run: Path | None) -> list[Found]:
             stem = safe_id(given.id)
             found.append(Found(given, None, stem, run and run / f"{stem}.html"))
         else:
-            found += [each for each in find(Path(given), run) if each not in found]
+            found += find(Path(given), run)
     return found
 
 
-def _names(found: Sequence[Found], out: Path, *, embed: bool) -> list[str]:
-    """A run's own page is replaced only by another of the same result."""
-    names: dict[str, Found] = {}
+def _named(found: Iterable[Found], out: Path, *, embed: bool) -> dict[str, Found]:
+    """By the name of the page, each once. A run's own page is replaced only by another of the same result."""
+    named: dict[str, tuple[str, Found]] = {}
     for each in found:
-        stem = each.stem
-        if not embed and each.file and each.file.suffix.lower() != ".json" and (out / f"{stem}.json").exists():
-            stem += ".rttm" * (stored(out / f"{stem}.json") != each.result)
-        name = f"{stem}{'.embedded' * embed}.html"
-        if other := next((other for taken, other in names.items() if taken.casefold() == name.casefold()), None):
-            both = " and ".join(str(one.file or one.result.id) for one in (other, each))
+        taken = stored(out / f"{each.stem}.json") not in (None, each.result)
+        name = each.stem + (".embedded" if embed else ".report" * taken) + ".html"
+        _, first = named.setdefault(name.casefold(), (name, each))
+        if (first.result, first.page) != (each.result, each.page):
+            both = " and ".join(str(one.file or one.result.id) for one in (first, each))
             raise UsageError(f"{both} would both be written to {out / name}. Give each its own --out.")
-        names[name] = each
-    return list(names)
+    return dict(named.values())
 
 
 def _audio_at(

@@ -1,18 +1,10 @@
 // Lays out the cards and starts every part.
 
-const columns =
-  data.transcript || !reference.score || data.speakers.length > 5
-    ? [
-        ["text", "people"],
-        ["score", "sound", "remarks"],
-      ]
-    : [
-        ["text", "people", "sound"],
-        ["score", "remarks"],
-      ];
-document
-  .querySelector("main")
-  .replaceChildren(...columns.map((ids) => el("div", { className: "column" }, ...ids.map($))));
+const few = data.speakers.length <= 5;
+const [left, right] = [few ? ["people", "text"] : ["text", "people"], ["score", "sound", "remarks"]];
+if (few && reference.score && !data.transcript) left.push(...right.splice(1, 1)); // to even the columns out
+const column = (ids) => el("div", { className: "column" }, ...ids.map($));
+document.querySelector("main").replaceChildren(column(left), column(right));
 
 readTheme();
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => (readTheme(), tell("view")));
