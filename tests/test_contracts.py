@@ -11,10 +11,8 @@ REGISTRY = diarcore.Registry()
 COMPONENTS = [component for kind in KINDS for component in REGISTRY.components(kind).values()]
 LITE = REGISTRY.components(FeatureExtractor)["builtin_voices"]()
 OPTIONS = {"timeline": {"file": "mic1.wav"}, "voices": {"fallback": LITE}}
-SETTINGS = {
-    "second_speaker": {"detect": ["hybrid_vad", "overlap"]},
-    "known_voices": {"features.voices": "builtin_voices"},
-}
+SETTINGS = {"second_speaker": {"detect": ["hybrid_vad", "overlap"]}}
+NO_DOWNLOAD = {"features.voices": "builtin_voices"}
 
 
 def enrolled(folder):
@@ -32,7 +30,8 @@ def label(component):
 def test_a_component_keeps_its_contract(component, tmp_path):
     name = component.name
     options = {"folder": enrolled(tmp_path)} if name == "known_voices" else OPTIONS.get(name, {})
-    check_component(component(**options), settings=SETTINGS.get(name), registry=REGISTRY)
+    settings = SETTINGS.get(name, {}) | (NO_DOWNLOAD if name != "voices" else {})
+    check_component(component(**options), settings=settings, registry=REGISTRY)
 
 
 def test_the_commands_keep_theirs():

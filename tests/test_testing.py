@@ -107,6 +107,7 @@ BROKEN = {
     "must not change its arguments": made(P, sorted_in_place),
     "must not change the run's features.mfcc": made(X, scaled_in_place, needs=lambda self: ("mfcc",)),
     "must be finite": made(X, lambda run: frames(run, value=np.nan)),
+    "not NaN or infinite": made(X, lambda run: {"mine": np.array([np.inf])}, gives=dict),
     "given silence: every number": made(X, lambda run: frames(run, value=1 if whole(run.enhanced).any() else -np.inf)),
     "given one microphone: it must not fail": made(X, lambda run: run.filtered.tracks[1] and frames(run)),
     "given a clip of 0.2 s: it must not fail": made(X, lambda run: whole(run.enhanced)[0, 8000] * 0 or frames(run)),
@@ -177,6 +178,13 @@ def test_a_broken_contract_is_told(told):
 
 def test_what_says_that_it_is_random_may_be():
     check_component(made(X, lambda run: frames(run, value=random.random()), cacheable=False))
+
+
+def test_a_feature_of_its_own_type_may_have_gaps():
+    check_component(made(X, lambda run: {"mine": np.array([np.nan])}, gives=dict))
+
+
+def test_a_class_is_not_a_component():
     with pytest.raises(ContractError, match=r"such as Mine\(\)"):
         check_component(Optional)
 

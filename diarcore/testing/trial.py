@@ -14,12 +14,13 @@ from diarcore.audio.signal import RATE, Samples
 from diarcore.cache import Cache
 from diarcore.clusters import StreamFrames
 from diarcore.labels import Labels
-from diarcore.pairs import Pairs
+from diarcore.local import LocalSpeakers
+from diarcore.pairs import Pairs, Peaks
 from diarcore.recipe.schema import Recipe, components_in
 from diarcore.run import Run
 from diarcore.testing.sounds import SEATS, babble, conversation, meeting
 from diarcore.testing.values import about, fingerprint, is_finite, require
-from diarcore.timeline import Turn
+from diarcore.timeline import Frames, Turn
 
 T = TypeVar("T")
 
@@ -107,7 +108,9 @@ class Trial:
         for run in runs:
             for key, (shared, then) in run.shared.items():
                 require(fingerprint(shared) == then, f"it must not change the run's {key}, which is shared. Copy it.")
-        require(is_finite(value), "every number that it returns must be finite, and some are NaN or infinite.")
+        # In a type of its own, a feature may mark what is missing with NaN. The core's types have no such mark.
+        own_type = getattr(self.component, "gives", Frames) not in (Frames, Pairs, Peaks, LocalSpeakers)
+        require(is_finite(value, or_nan=own_type), "every number that it returns must be finite, not NaN or infinite.")
         if self.component.cacheable:
             require(
                 fingerprint(getattr(self.component, method)(*arguments, **keywords)) == first,

@@ -63,6 +63,6 @@ def fingerprint(value: object) -> list[object]:
     ]
 
 
-def is_finite(value: object) -> bool:
+def is_finite(value: object, *, or_nan: bool = False) -> bool:
     numbers = (np.asarray(leaf) for leaf in leaves(value) if isinstance(leaf, np.ndarray | np.generic | float))
-    return all(np.isfinite(array).all() for array in numbers if array.dtype.kind in "fc")
+    return all((np.isfinite(array) | (or_nan & np.isnan(array))).all() for array in numbers if array.dtype.kind in "fc")
