@@ -171,7 +171,7 @@ def test_pyannote_and_back(result):
     assert diarcore.from_pyannote(annotation, duration_s=result.duration_s) == result
 
 
-def test_pyannotes_own_annotation_can_be_scored_and_written():
+def test_pyannotes_own_annotation_can_be_scored_written_and_drawn():
     from pyannote.core import Annotation, Segment
 
     annotation = Annotation()
@@ -180,6 +180,7 @@ def test_pyannotes_own_annotation_can_be_scored_and_written():
     assert diarcore.score([Turn(0, 4, "A"), Turn(3, 6, "B")], result.turns).der == 0
     assert result.to_rttm().startswith("SPEAKER my_talk 1 0.000 4.000 <NA> <NA> 0 ")
     assert diarcore.to_pyannote(result).get_overlap().duration() == 1
+    assert "Łucja" in diarcore.from_pyannote(annotation.rename_labels({0: "Łucja"}))._repr_html_()
     with pytest.raises(UsageError, match="speaker_diarization"):
         diarcore.from_pyannote(result)
 

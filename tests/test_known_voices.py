@@ -14,6 +14,7 @@ from diarcore.known.hearing import Heard, log_odds, pieces, probabilities
 from diarcore.known.store import Clip, read_people, save
 from diarcore.labels import format_rttm
 from diarcore.output import OutputFolder
+from diarcore.recipe.extras import with_known
 from diarcore.result import Diarization
 from diarcore.timeline import Spans, Turn
 from diarcore.voices import Trust
@@ -94,8 +95,6 @@ def test_a_real_speaker_is_known_in_another_excerpt_by_either_model(tmp_path, mo
 
 
 def test_a_recipe_without_a_voice_model_gets_one_that_falls_back(known):
-    from diarcore.recipe.extras import with_known
-
     recipe = with_known(diarcore.load_recipe("rt09_baseline"), known, REGISTRY)
     assert (recipe.features["voices"].model, recipe.features["voices"].fallback.name) == (
         "campplus.onnx",
@@ -174,6 +173,13 @@ def test_the_released_format_opens():
     assert (person.name, person.speech_s) == ("Speaker Å", 16.0)
     assert person.voice("model one").vector == pytest.approx(np.array([3, 1, 0]) / 10**0.5)
     assert person.voice("model two").seconds == 12.0
+
+
+def test_clips_that_the_model_has_not_heard_are_mentioned(known, meeting):
+    save(OutputFolder(known), BO, [Clip(id="0", source="", speech_s=5, voices={"another model": [1.0]})])
+    diarization, notes = refined(meeting, known)
+    assert diarization.names == {"A": ANN, "B": BO}
+    assert f"Some clips of {BO} were enrolled without" in notes
 
 
 def test_voices_of_another_model_are_neither_compared_nor_ignored(known, meeting):

@@ -31,20 +31,30 @@ def enrol(
     """
     import shlex
 
-    from diarcore import known as voices
+    import diarcore.known
     from diarcore.cli import console, registry
+    from diarcore.cli.progress import Bar
+    from diarcore.run import Listener
 
-    done = voices.enrol(
-        name,
-        clips,
-        known,
-        speaker=speaker,
-        rttm=rttm,
-        recipe=recipe,
-        settings=settings or (),
-        registry=registry(),
-        threads=threads,
-    )
+    bar = Bar()
+
+    class Shown(Listener):
+        def progress(self, step: str, share: float) -> None:
+            bar.show(step, share)
+
+    with bar.shown():
+        done = diarcore.known.enrol(
+            name,
+            clips,
+            known,
+            speaker=speaker,
+            rttm=rttm,
+            recipe=recipe,
+            settings=settings or (),
+            registry=registry(),
+            listener=Shown(),
+            threads=threads,
+        )
     for note in done.notes:
         console.err.print(note)
     clip_count = f"{done.n_clips} clip{'s' * (done.n_clips != 1)}"
