@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from diarcore import limits
 from diarcore.audio.decode import AUDIO_SUFFIXES
 from diarcore.audio.recording import ArrayAudio, Recording
 from diarcore.components import CorpusReader
@@ -16,8 +17,6 @@ from diarcore.errors import InputError, UsageError
 from diarcore.labels import safe_id
 from diarcore.labels.lines import contents
 from diarcore.registry import Registry
-
-MAX_CHANNELS = 256
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -63,6 +62,7 @@ def recognise(path: Path, registry: Registry) -> tuple[Recording, str]:
     if not (files := audio_files(path)):
         hint = f" If each folder in it is a recording, name them all, {path / '*'}/, or give it as --corpus."
         raise InputError(f"{path}: no audio files in this folder.{hint if contents(path)[1] else ''}")
+    limits.check_files(len(files), path)
     return Recording(safe_id(folder_name(path)), folder_name(path), tuple(files)), ""
 
 
@@ -77,8 +77,10 @@ def from_array(samples: NDArray[Any], sample_rate: int | None) -> Recording:
     samples = np.atleast_2d(samples)
     if len(samples) > samples.shape[1] > 0:
         samples = samples.T
-    if len(samples) > MAX_CHANNELS:
-        raise InputError(f"An array of shape {samples.shape} has over {MAX_CHANNELS} channels; is it audio?")
+    where = f"An array of shape {samples.shape}"
+    limits.check_channels(len(samples), where)
+    limits.check_rate(sample_rate, where)
+    limits.check_length(samples.shape[1] / sample_rate, where)
     return Recording("audio", "audio", (ArrayAudio(samples, sample_rate),))
 
 
@@ -86,13 +88,15 @@ def with_distinct_ids(recordings: Sequence[Recording]) -> list[Recording]:
     """A repeated id gets -2, -3... Ids that differ only in case count as repeated: they name files."""
     wanted = {recording.id.casefold() for recording in recordings}
     given: set[str] = set()
+    numbers: dict[str, int] = {}  # the last that each id got
     distinct = []
     for recording in recordings:
-        id, number = recording.id, 1
+        id, number = recording.id, numbers.get(recording.id.casefold(), 1)
         while id.casefold() in given or (number > 1 and id.casefold() in wanted):
             number += 1
             id = f"{recording.id}-{number}"
         given.add(id.casefold())
+        numbers[recording.id.casefold()] = number
         distinct.append(replace(recording, id=id))
     return distinct
 

@@ -21,8 +21,8 @@ from diarcore.output import OutputFolder
 from diarcore.pipeline import finish
 from diarcore.run import Run
 from diarcore.study.plan import make_plan
+from manual import ROOT, blocks
 from synthetic import RATE, conversation, meeting
-from test_docs import example
 
 EDI, NIST, ICSI = "EDI_20071128-1000", "NIST_20080201-1405", "ICSI_20000807-1000"
 RECIPE = diarcore.load_recipe("rt09_xcorrpairs")
@@ -93,6 +93,10 @@ def test_given_labels_replace_those_beside_the_audio(bench):
     [
         (["audio/a.wav", "audio/b.wav"], [], {"a": ["a.wav"], "b": ["b.wav"]}),
         (["dev/a.wav", "dev/b.wav"], ["a"], {"a": ["a.wav"], "b": ["b.wav"]}),
+        (["audio/dev/a.wav", "audio/dev/b.wav", "Test/wav/c.wav"], [], {id: [f"{id}.wav"] for id in "abc"}),
+        (["audio/test/mic1.wav", "audio/test/mic2.wav"], [], {"test": ["mic1.wav", "mic2.wav"]}),
+        (["audio/test/a.wav", "audio/test/b.wav"], ["test"], {"test": ["a.wav", "b.wav"]}),
+        (["audio/monday/a.wav", "audio/monday/b.wav"], [], {"monday": ["a.wav", "b.wav"]}),
         (["a/a.wav", "a/b.wav"], ["a"], {"a": ["a.wav", "b.wav"]}),
         (["a/audio/1.wav", "a/audio/2.wav", "b/audio/1.wav"], [], {"a": ["1.wav", "2.wav"], "b": ["1.wav"]}),
         (["a/1.wav", "x/ES2002a.Array1-01.wav"], [], {"a": ["1.wav"], "ES2002a": ["ES2002a.Array1-01.wav"]}),
@@ -103,6 +107,13 @@ def test_files_are_microphones_or_meetings(audio, labelled, expected):
     for id in labelled:
         write(f"c/rttm/{id}.rttm", rttm(id, "Ann"))
     assert microphones(read_corpus("c")) == expected
+
+
+def test_a_folder_that_may_be_a_split_or_a_meeting_is_pointed_out():
+    plant(Path("c"), "dev/a.wav", "dev/b.wav")
+    corpus = read_corpus("c")
+    assert microphones(corpus) == {"dev": ["a.wav", "b.wav"]}
+    assert any("named like splits" in note for note in corpus.notes)
 
 
 def test_namesakes_keep_their_own_labels():
@@ -286,7 +297,9 @@ def test_a_recipe_runs_on_its_corpus_with_its_override_and_its_saved_form_gives_
 
 
 def test_the_manuals_example():
-    assert example("corpora.md").scores["meeting"].der < 30
+    names = {}
+    exec(dict(blocks(ROOT / "docs/corpora.md"))["python"], names)
+    assert names["scores"]["meeting"].der < 30
 
 
 def test_the_first_of_two_namesakes_does_not_take_the_others_labels():

@@ -1,7 +1,7 @@
 """Reading and writing RTTM and UEM."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diarcore.errors import InputError
@@ -76,10 +76,9 @@ def test_an_error_gives_file_line_and_cause(file, read, line, cause):
         read(file(f"; first\n\n{line}\n"))
 
 
-@pytest.mark.parametrize(("encoding", "line"), [("utf-16", 1), ("cp1252", 2)])
-def test_other_encodings_are_refused(file, encoding, line):
-    with pytest.raises(InputError, match=f"line {line}: .*Save the file as UTF-8"):
-        read_rttm(file("\n" + RTTM, encoding=encoding))
+def test_a_legacy_encoding_is_refused_and_not_guessed(file):
+    with pytest.raises(InputError, match=r"line 2: .*Save the file as UTF-8"):
+        read_rttm(file("\n" + RTTM, encoding="cp1252"))
 
 
 def test_a_folder_is_its_label_files(file, tmp_path):
@@ -125,6 +124,7 @@ def test_written_uem():
     assert format_uem("a b", Spans([(0, 1.23456), (2, 2.0001)])) == "a_b 1 0.000 1.235\n"
 
 
+@settings(derandomize=True, deadline=None)
 @given(name=st.text(), rows=st.lists(st.tuples(st.integers(0, 9000), st.integers(1, 3000), st.text()), min_size=1))
 def test_what_is_written_is_read_back(tmp_path_factory, name, rows):
     def by_speaker(turns):

@@ -73,7 +73,9 @@ def test_lhotse_cuts_give_channels_turns_and_the_uem():
     assert str(failure).startswith("cuts.jsonl, line 3: mix: only a cut of one recording")
 
 
-def test_what_is_not_a_file_fails_alone_and_is_never_run():
+def test_what_is_not_a_file_fails_alone_and_is_never_run(monkeypatch):
+    for name in ("socket.socket", "socket.getaddrinfo", "subprocess.Popen", "os.system"):
+        monkeypatch.setattr(name, lambda *_, **__: pytest.fail("It reached for the network or a shell."))
     items = [
         record("cmd", "touch ran", type="command"),
         record("url", "https://example.invalid/a.wav", type="url"),
@@ -167,17 +169,18 @@ def test_files_of_one_name_stay_separate_recorders():
     [
         ("l.csv", "name,sound\na,a.wav\n", "no column is called audio"),
         ("l.csv", "id,audio\na,one, two.wav\n", "line 2: more cells than columns"),
-        ("l.csv", 'id,audio\na,"a.wav\nb,b.wav\n', "not valid CSV"),
+        ("l.csv", 'id,audio\na,"a.wav\nb,b.wav\n', "line 2: not valid CSV"),
         ("l.csv", "audio\nc/a*.wav\n", "line 2: give an id for these files"),
         ("l.csv", "id,audio,uem\na,1.wav,x\na,2.wav,y\n", "line 3: a recording has one uem"),
         ("l.csv", "id,audio\na,1.wav\nA,2.wav\n", "line 3: a recording has one id, and this has a, A"),
         ("l.yaml", "extends: auto\n", "expected a list of recordings"),
-        ("l.yaml", "- audio: &a [*a]\n", "line 1: audio: expected text"),
+        ("l.yaml", "- audio: [[a.wav]]\n", "line 1: audio: expected text"),
+        ("l.yaml", "- audio: &a [*a]\n", "line 1: a list holds at most"),
         ("l.yaml", "- [\n", "not valid YAML"),
         ("wav.scp", "a 1.wav\na 2.wav\n", "line 2: 'a' is on line 1 too"),
         ("wav.scp", "a.wav\n", "line 1: expected an id and a path"),
         ("recordings.jsonl", '{"id": "a"}\n', r"line 1: this is not a lhotse recording \(sources"),
-        ("recordings.jsonl", "\n{\n", "line 2: cannot be read"),
+        ("recordings.jsonl", "\n{\n", "line 2: this is not JSON"),
         ("recordings.jsonl.gz", gzip.compress(b"{}" * 99, mtime=0)[:-9], "cannot be read"),
     ],
 )

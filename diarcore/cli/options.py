@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from diarcore.limits import MAX_JOBS, MAX_THREADS
+
 DEFAULT_OUT = Path("diar-out")
 
 _INPUT_HELP = "Recordings: each an audio file, or a folder of one meeting's microphones."
@@ -43,12 +45,14 @@ Reference = Annotated[
     Path | None, typer.Option("--reference", metavar="PATH", help="The true labels: an RTTM file or a folder of them.")
 ]
 Uem = Annotated[Path | None, typer.Option("--uem", metavar="PATH", help="A UEM file or folder: the time to score.")]
-Jobs = Annotated[int, typer.Option("--jobs", min=1, metavar="N", help="Processes to use. Results do not change.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", min=1, max=MAX_JOBS, metavar="N", help="Processes to use. Results do not change.")
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
 ]
 Threads = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Threads for each job; by default its share of the cores."),
+    typer.Option(min=1, max=MAX_THREADS, metavar="N", help="Threads for each job; by default its share of the cores."),
 ]
 Redo = Annotated[bool, typer.Option("--redo", help="Also redo what --out holds from an earlier run.")]

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diarcore.errors import InputError
+
 if TYPE_CHECKING:
     from diarcore.labels import Labels
     from diarcore.scoring import Score
@@ -33,12 +35,14 @@ def score(
 
     references, hypotheses = read_rttm(reference), read_rttm(hypothesis)
     uems = read_uem(uem) if uem else {}
-    scores = {
-        name: scoring.score(
-            labels, hypotheses.get(name, ()), uem=find_uem(uems, name), collar_s=collar, skip_overlap=skip_overlap
-        )
-        for name, labels in sorted(references.items())
-    }
+    scores = {}
+    for name, labels in sorted(references.items()):
+        try:
+            scores[name] = scoring.score(
+                labels, hypotheses.get(name, ()), uem=find_uem(uems, name), collar_s=collar, skip_overlap=skip_overlap
+            )
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
     for note in _notes(scores, references, hypotheses, uem_given=uem is not None):
         typer.echo(f"Note: {note}", err=True)
     if as_json:

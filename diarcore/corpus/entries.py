@@ -11,6 +11,7 @@ from diarcore.audio.recording import ArrayAudio, ListedFile, Recording, Source
 from diarcore.corpus.model import Entry
 from diarcore.errors import DiarError, InputError
 from diarcore.labels import safe_id
+from diarcore.limits import check_files
 from diarcore.registry import Registry
 
 
@@ -44,6 +45,7 @@ def checked(entry: Entry, registry: Registry) -> Entry:
                 sources.append(source)
         if not sources:
             raise InputError("it has no audio.")
+        check_files(len(set(sources)), "its audio")
     except (DiarError, OSError) as error:
         return replace(entry, recording=recording, error=_explained(error, f"{entry.where}: {recording.id}: "))
     return replace(entry, recording=replace(recording, sources=_told_apart(list(dict.fromkeys(sources)))))

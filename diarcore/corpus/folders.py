@@ -1,5 +1,6 @@
 """The recordings in a tree of folders: by a known corpus's file names, or else one to a folder or file."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +18,8 @@ from diarcore.labels.ids import some
 from diarcore.recipe.corpus_keys import PLAIN_FOLDER
 
 AUDIO_FOLDERS = {"audio", "audios", "flac", "sph", "wav", "wavs"}  # names that say nothing of a meeting
+SPLIT = re.compile(r"train(ing)?|dev(el(opment)?)?|val(id(ation)?)?|test|eval(uation)?", re.IGNORECASE)
+MICROPHONE = re.compile(r"(mic(rophone)?|ch(an(nel)?)?|track)[ _-]?\d+", re.IGNORECASE)
 
 
 def read_folders(root: Path, tree: Tree, readers: Sequence[CorpusReader], labelled: Callable[[str], bool]) -> Manifest:
@@ -34,6 +37,11 @@ def read_folders(root: Path, tree: Tree, readers: Sequence[CorpusReader], labell
         for name, microphones in _meetings(root, folder, files, labelled)
     ]
     known, notes = _fullest(known)
+    if doubtful := [e.where for e in plain if SPLIT.fullmatch(e.recording.name) and not labelled(e.recording.name)]:
+        notes.append(
+            f"Read as one meeting each, though named like splits: {some(doubtful)}. "
+            "If each file there is a recording, give that folder as --corpus."
+        )
     if sum(root in (Path(entry.where), Path(entry.where).parent) for entry in plain) >= len(known):
         entries = _told_apart([replace(entry, corpus=PLAIN_FOLDER) for entry in known] + plain, root)
     else:
@@ -63,7 +71,9 @@ def _meetings(
     inner = folder.name.lower() in AUDIO_FOLDERS and folder != root
     home = folder.parent if inner else folder
     name = folder_name(folder if labelled(folder.name) else home)
-    if not labelled(name) and (home == root or any(labelled(file.stem) for file in files)):
+    is_split = SPLIT.fullmatch(name) and (inner or folder_name(folder.parent).lower() in AUDIO_FOLDERS)
+    apart = home == root or (is_split and not all(MICROPHONE.fullmatch(file.stem) for file in files))
+    if not labelled(name) and (apart or any(labelled(file.stem) for file in files)):
         return [(file.stem, [file]) for file in files]
     return [(name, files)]
 

@@ -88,6 +88,8 @@ class Labelling:
 
     def _by_id(self, entry: Entry, namesakes: Sequence[Recording]) -> Any:
         """Labels under a name that several recordings share are those of the one that they lie nearest to."""
+        if not self.index.ids:
+            return None
         recording = entry.recording
         mentions = self.index.mentions(recording.id)
         if home := next(iter(recording.files), None):
@@ -106,7 +108,7 @@ class Labelling:
 
     def _of_its_meeting(self, recording: Recording) -> list[Mention]:
         """For some of a known corpus's microphones, such as `ES2004a.Mix-Headset.wav` by itself."""
-        if not (files := set(recording.files)) or not self.index.ids:
+        if not (files := set(recording.files)):
             return []
         if (folder := recording.files[0].parent) not in self._meetings:
             self._meetings[folder] = []

@@ -9,6 +9,7 @@ from diarcore.errors import UsageError, suggest
 from diarcore.labels.ids import some
 from diarcore.labels.index import spellings
 from diarcore.labels.lines import read_lines
+from diarcore.text import unquoted
 
 
 def choose(
@@ -17,7 +18,7 @@ def choose(
     """The entries in `split`, in the corpus's order, and what to tell of those that it lacks."""
     named, word = {name: ids for reader in readers for name, ids in reader.named_splits.items()}, split.casefold()
     if from_file := Path(split).is_file():
-        wanted: Sequence[str] = [" ".join(line.fields) for line in read_lines(Path(split))]
+        wanted: Sequence[str] = [unquoted(" ".join(line.fields).strip("\"',;")) for line in read_lines(Path(split))]
     elif split in named or word in named:
         wanted = named.get(split) or named.get(word, ())
     elif own := [entry for entry in entries if word in map(str.casefold, parts(entry))]:

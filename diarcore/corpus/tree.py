@@ -10,9 +10,8 @@ from pathlib import Path
 from diarcore.errors import InputError, UsageError
 from diarcore.inputs import in_order
 from diarcore.labels.lines import contents
+from diarcore.limits import MAX_FOLDERS
 from diarcore.output import LEDGER
-
-MAX_FOLDERS = 100_000
 
 
 @dataclass
@@ -38,7 +37,7 @@ class Tree:
                 if not _is_no_data(child) and not any(seen.is_relative_to(real) for seen in above):
                     waiting.append((child, [*above, real]))
             if len(tree.files) + len(waiting) > MAX_FOLDERS:
-                raise UsageError(f"{root}: it holds over {MAX_FOLDERS} folders. Name the corpus's own folder.")
+                raise UsageError(f"{root}: it holds over {MAX_FOLDERS:,} folders. Name the corpus's own folder.")
         return tree
 
     def labels(self, suffix: str) -> list[Path]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from unicodedata import normalize
 
 from diarcore.errors import InputError
 from diarcore.timeline import Spans
@@ -78,7 +79,7 @@ class LabelIndex(Generic[T]):
             except InputError as error:
                 self.unreadable.append(error)
                 self.ids[file] = []
-            for id in self.ids[file] or [file.stem]:
+            for id in self.ids[file] or [normalize("NFC", file.stem)]:
                 names = spellings(id, self.readers)
                 for name in dict.fromkeys(names):
                     self._mentions.setdefault(name, []).append(Mention(file, id, names.index(name)))

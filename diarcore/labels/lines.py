@@ -1,17 +1,19 @@
-"""What RTTM and UEM share: finding the files, cutting them into fields, and saying where a fault is."""
+"""What files of lines share: finding them, cutting them into fields, and saying where a fault is."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 from diarcore.errors import InputError
+from diarcore.limits import MAX_TIME_S
+from diarcore.text import read_text as read_text
 
 T = TypeVar("T")
 
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_MAX_TIME_S = 1e10  # roughly where a float stops holding microseconds
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _COMMENT = (";", "#")
 
 
@@ -35,26 +37,15 @@ class Line(NamedTuple):
 
     def seconds(self, index: int, what: str) -> float:
         text = self.fields[index].removesuffix("*")  # NIST's mark for an estimated time
-        if NUMBER.fullmatch(text) and abs(value := float(text)) < _MAX_TIME_S:
+        if NUMBER.fullmatch(text) and abs(value := float(text)) < MAX_TIME_S:
             return value
         raise self.error(f"the {what} '{text}' is not a time. Write seconds with a decimal point, as in 1234.5.")
 
 
-def read_text(path: Path) -> str:
-    """Without byte order marks, which files joined with `cat` have in the middle too."""
-    try:
-        return path.read_text(encoding="utf-8").replace("\ufeff", "")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
-
-
 def read_lines(path: Path) -> Iterator[Line]:
-    """The lines that are neither blank nor comments."""
+    """The lines that are neither blank nor comments. In fields, an accented letter has one spelling."""
     for number, row in enumerate(read_text(path).split("\n"), start=1):
-        fields = row.split()
+        fields = normalize("NFC", row).split()
         if fields and not fields[0].startswith(_COMMENT):
             yield Line(path, number, fields, row)
 

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from diarcore.errors import suggest
+from diarcore.limits import check_labels
 from diarcore.timeline import Spans, Turn
 
 from .ids import one_field, safe_id
@@ -47,7 +49,10 @@ def _read_file(path: Path) -> dict[str, Labels]:
         if line.fields[0].upper() == "SPEAKER" and NUMBER.fullmatch(line.fields[5]) and line.fields[7] == "<NA>":
             raise line.error(f"the fields are one place too far right. Names cannot hold spaces, as in '{_EXAMPLE}'.")
         lines[line.fields[1]].append(line)
-    return {recording_id: _labels(found) for recording_id, found in lines.items()} or {path.stem: Labels()}
+    recordings = {recording_id: _labels(found) for recording_id, found in lines.items()}
+    for recording_id, labels in recordings.items():
+        check_labels(len({turn.speaker for turn in labels.turns}), f"{path}: {recording_id}")
+    return recordings or {normalize("NFC", path.stem): Labels()}
 
 
 def _labels(lines: list[Line]) -> Labels:
@@ -118,9 +123,11 @@ def _ms(time_s: float) -> int:
 def _distinct_fields(speakers: set[str]) -> dict[str, str]:
     """A name without spaces for each speaker, such that 'Ann B' and 'Ann_B' stay two people."""
     names: dict[str, str] = {}
+    taken = set(speakers)
     for speaker in sorted(speakers):
-        name = one_field(speaker)
-        while name != speaker and (name in speakers or name in names.values()):
+        name = one_field(normalize("NFC", speaker))
+        while name != speaker and name in taken:
             name += "_"
+        taken.add(name)
         names[speaker] = name
     return names

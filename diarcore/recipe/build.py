@@ -1,5 +1,6 @@
 """From a tree of text to typed options, following their annotations."""
 
+import re
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -10,6 +11,7 @@ from diarcore.components import Component, Options
 from diarcore.errors import suggest
 from diarcore.recipe.nodes import Node
 from diarcore.registry import Registry
+from diarcore.text import named_path
 
 T = TypeVar("T", bound=Options)
 
@@ -43,6 +45,8 @@ def build_options(cls: type[T], node: Node, key: str, registry: Registry) -> T:
             problem = "this must be given"
         elif name in given:
             problem += f" (got {given[name].plain()!r})"
+            if first["type"].endswith("_parsing") and re.fullmatch(r"[-+]?\d+,\d+", str(given[name].value)):
+                problem += ". Write a number with no comma, as in 0.25 or 1000"
         raise given.get(name, node).error(_join(key, name), f"{problem}.") from None
 
 
@@ -82,7 +86,10 @@ def _build(annotation: Any, node: Node, key: str, registry: Registry, default: o
     if origin is Literal:
         return next((choice for choice in arguments if str(choice) == node.value), node.plain())
     if annotation is Path and isinstance(node.value, str):
-        return (node.folder / Path(node.value).expanduser()).resolve()
+        try:
+            return named_path(node.folder, node.value).resolve()
+        except (OSError, ValueError, RuntimeError) as error:  # RuntimeError: links in a circle
+            raise node.error(key, f"this cannot be a path ({error}).") from error
     return node.plain()
 
 

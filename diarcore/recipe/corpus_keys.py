@@ -1,9 +1,12 @@
 """The recipe's keys `corpus` and `per_corpus`."""
 
+from os.path import isfile
+
 from diarcore.components import CorpusReader
 from diarcore.errors import suggest
 from diarcore.recipe.nodes import Node
 from diarcore.registry import Registry
+from diarcore.text import named_path
 
 PLAIN_FOLDER = "folder"  # the name of a corpus whose files no reader knows
 
@@ -19,7 +22,7 @@ def long_form(tree: Node) -> Node:
     if isinstance(corpus.value, str):
         unset = dict.fromkeys(["split", "reference", "uem"], corpus.holding(None))
         keys["corpus"] = corpus.holding({"path": corpus, **unset})
-    elif (split := corpus.settings().get("split")) and (file := split.folder / str(split.value)).is_file():
+    elif (split := corpus.settings().get("split")) and isfile(file := named_path(split.folder, str(split.value))):  # noqa: PTH113
         keys["corpus"] = corpus.holding(corpus.settings() | {"split": split.holding(str(file.resolve()))})
     return tree.holding(keys)
 

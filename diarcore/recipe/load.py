@@ -1,22 +1,25 @@
 """Find a recipe, follow `extends`, lay settings over it, and check it whole."""
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
-import yaml
-
+from diarcore import limits
 from diarcore.components import FeatureExtractor
-from diarcore.errors import RecipeError, UsageError, suggest
+from diarcore.errors import InputError, RecipeError, UsageError, suggest
+from diarcore.labels.lines import contents
 from diarcore.recipe.build import build_component, build_options
 from diarcore.recipe.corpus_keys import long_form, without_overrides
-from diarcore.recipe.nodes import Node, merge, parse
+from diarcore.recipe.nodes import Node, dump, merge, parse
 from diarcore.recipe.schema import Recipe, components_in, to_data
 from diarcore.registry import Registry
+from diarcore.text import named_path, read_text
 from diarcore.timeline import Frames
 
-MAX_EXTENDS = 32
+SUFFIXES = ".yaml", ".yml"
 
 Settings = Mapping[str, object] | Iterable[str]  # {"pairs.count": 3} or ["pairs.count=3"]
 
@@ -76,6 +79,7 @@ def with_speakers(recipe: Recipe, exactly: int | None, at_least: int | None, at_
     given = {key: n for key, bound in bounds.items() if (n := bound if exactly is None else exactly) is not None}
     if not all(isinstance(n, Integral) and n >= 1 for n in given.values()):
         raise UsageError("A number of speakers is a whole number, at least 1.")
+    limits.check_speakers(given.get("min_speakers", 1))
     recipe = recipe.model_copy(update={key: int(n) for key, n in given.items()})
     if recipe.max_speakers and (recipe.min_speakers or 1) > recipe.max_speakers:
         raise UsageError(f"There cannot be at least {recipe.min_speakers} speakers and at most {recipe.max_speakers}.")
@@ -84,25 +88,25 @@ def with_speakers(recipe: Recipe, exactly: int | None, at_least: int | None, at_
 
 def find_recipe(name: str, registry: Registry, named_in: Node | None = None, skip: Path | None = None) -> Path:
     """A file if there is one, or else a shipped recipe."""
-    path = (named_in.folder if named_in else Path()) / name
+    path = named_path(named_in.folder if named_in else Path(), name)
     shipped, stem = registry.recipes(), name.removesuffix(".yaml")
-    if path.is_file() and not (stem in shipped and path.resolve() == skip):
+    if os.path.isfile(path) and not (stem in shipped and path.resolve() == skip):  # noqa: PTH113  # never raises
         return path
     if stem in shipped:
         return shipped[stem]
-    beside = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")] if Path(name).name else []
+    beside = []
+    with suppress(InputError, ValueError):
+        files = contents(path.parent)[0]
+        beside = [str(Path(name).with_name(file.name)) for file in files if file.suffix.lower() in SUFFIXES]
     problem = f"no recipe or file is called '{name}'. {suggest(name, [*shipped, *beside])}"
     raise named_in.error("extends", problem) if named_in else RecipeError(problem[0].upper() + problem[1:])
 
 
 def _read(path: Path, registry: Registry, children: tuple[Path, ...]) -> Node:
     try:
-        with path.open("rb") as file:
-            text = file.read(1 << 20)
-            if file.read(1):
-                raise RecipeError(f"{path}: over 1 MB, so not a recipe. The recipe comes first, then the recordings.")
-    except OSError as error:
-        raise RecipeError(f"{path}: {error.strerror}.") from error
+        text = read_text(path, limits.MAX_RECIPE_MB)
+    except InputError as error:
+        raise RecipeError(f"{error} If it is not a recipe: the recipe comes first, then the recordings.") from error
     tree = parse(text, str(path), path.parent)
     if not isinstance(tree.value, dict):
         raise tree.error("", "a recipe is keys with their values, such as `extends: rt09_xcorrpairs`.")
@@ -116,14 +120,14 @@ def _read(path: Path, registry: Registry, children: tuple[Path, ...]) -> Node:
     parent = find_recipe(extends.value, registry, extends, skip=chain[-1])
     if parent.resolve() in chain:
         raise extends.error("extends", f"this goes in a circle: {' > '.join(p.name for p in (*chain, parent))}.")
-    if len(chain) > MAX_EXTENDS:
-        raise extends.error("extends", f"a chain has at most {MAX_EXTENDS} links.")
+    if len(chain) > limits.MAX_EXTENDS:
+        raise extends.error("extends", f"a chain has at most {limits.MAX_EXTENDS} links. Join some of these files.")
     return merge(_read(parent, registry, chain), tree.holding(own))
 
 
 def _changes(settings: Settings) -> Iterable[Node]:
     if isinstance(settings, Mapping):
-        changes = [(key, yaml.safe_dump(to_data(value)), "settings") for key, value in settings.items()]
+        changes = [(key, dump(to_data(value)), "settings") for key, value in settings.items()]
     else:
         changes = []
         for setting in [settings] if isinstance(settings, str) else settings:
@@ -135,6 +139,8 @@ def _changes(settings: Settings) -> Iterable[Node]:
         node = parse(text, source, Path(), lines=False)
         if key == "extends":
             raise node.error(key, "only a file can extend a recipe. Run the other recipe instead.")
+        if key.count(".") >= limits.MAX_DEPTH:
+            raise node.error("", f"a key has at most {limits.MAX_DEPTH} parts.")
         for name in reversed(key.split(".")):
             node = node.holding({name: node})
         yield long_form(node)
@@ -197,6 +203,10 @@ def _check(recipe: Recipe, tree: Node, registry: Registry) -> None:
         raise refuse("streams", f"the weights sum to {total:g}, not 1. A stream with no weight takes what is left.")
     if recipe.max_speakers and (recipe.min_speakers or 1) > recipe.max_speakers:
         raise refuse("min_speakers", f"{recipe.min_speakers} is more than max_speakers, {recipe.max_speakers}.")
+    if (recipe.min_speakers or 1) > limits.MAX_SPEAKERS:
+        raise refuse("min_speakers", f"at most {limits.MAX_SPEAKERS:,} speakers can be asked for.")
+    if recipe.score.collar_s > limits.MAX_COLLAR_S:
+        raise refuse("score.collar_s", f"a collar is at most {limits.MAX_COLLAR_S} seconds. NIST's is 0.25.")
     suffixes = [writer.suffix for writer in recipe.write]
     if len(set(suffixes)) < len(suffixes):
         raise refuse("write", "two of these write the same file.")

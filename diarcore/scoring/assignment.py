@@ -20,7 +20,7 @@ def best_assignment(gain: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArra
         loss = price - gain[entering]  # of the cheapest known path to each column
         taken_by = np.full(n_columns, entering)  # the row that takes the column on that path
         settled = np.zeros(n_columns, bool)
-        while (row := row_of[column := int(np.where(settled, np.inf, loss).argmin())]) >= 0:
+        while (row := row_of[column := _cheapest(np.where(settled, np.inf, loss), row_of)]) >= 0:
             settled[column] = True
             surplus = gain[row] - price
             detour = loss[column] + surplus[column] - surplus
@@ -32,3 +32,9 @@ def best_assignment(gain: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArra
             row_of[column] = row
             column_of[row], column = column, int(column_of[row])
     return np.arange(n_rows), column_of
+
+
+def _cheapest(loss: NDArray[np.float64], row_of: NDArray[np.intp]) -> int:
+    """Of columns that tie, a free one, which ends the path: speakers who never meet all tie."""
+    tied = np.flatnonzero(loss == loss.min())
+    return int(tied[row_of[tied].argmin()])

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from diarcore.errors import InputError
+from diarcore.limits import MAX_SPEAKERS, check_labels
 from diarcore.timeline import Turn
 
 US_PER_S = 1e6
@@ -67,6 +69,14 @@ class Speakers:
 
     def shared(self, others: "Speakers", weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """(n_speakers, n_others): the same, for the pieces in which both speak."""
+        if len(self) > len(others):
+            return others.shared(self, weights).T
+        check_labels(len(others), "Cannot score")
+        if len(self) > MAX_SPEAKERS:
+            raise InputError(
+                f"Cannot score {len(self):,} speakers against {len(others):,}: one side must have at most "
+                f"{MAX_SPEAKERS:,}. Give all the turns of a person the same name."
+            )
         shared = np.zeros((len(self), len(others)))
         for number in range(len(self)):
             shared[number] = others.totals(weights * self._grid.depth(self._pieces[self._owners == number]))

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 import yaml
 
 from diarcore.errors import UsageError
+from diarcore.limits import MAX_POINTS
 from diarcore.recipe.load import Settings
 from diarcore.recipe.schema import to_data
-
-MAX_POINTS = 2000
 
 Vary = Mapping[str, Iterable[object] | str] | Iterable[str]  # {"pairs.count": [2, 3]} or ["pairs.count=2:3"]
 
@@ -28,7 +28,7 @@ class Axis:
 
 def read_axes(vary: Vary) -> list[Axis]:
     if isinstance(vary, Mapping):
-        given = [(key, _values(key, v) if isinstance(v, str) else list(map(_spelt, v))) for key, v in vary.items()]
+        given = [(key, _values(key, v) if isinstance(v, str) else _few(key, map(_spelt, v))) for key, v in vary.items()]
     else:
         given = []
         for text in [vary] if isinstance(vary, str) else vary:
@@ -65,12 +65,20 @@ def _values(key: str, text: str) -> list[str]:
     listed = f"[{text}]"
     try:
         items = yaml.compose(listed, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         items = None
     if not isinstance(items, yaml.SequenceNode) or listed[items.end_mark.index :]:
         raise UsageError(f"--vary {key}={text}: expected values between commas, or a range such as 0:0.3:0.05.")
     texts = (listed[item.start_mark.index : item.end_mark.index] for item in items.value)
-    return [value for item in texts for value in (_range(key, item) if re.match(r"[-+.\d/eE]+:", item) else [item])]
+    expanded = (_range(key, item) if re.match(r"[-+.\d/eE]+:", item) else [item] for item in texts)
+    return _few(key, (value for values in expanded for value in values))
+
+
+def _few(key: str, values: Iterable[str]) -> list[str]:
+    """They may never end."""
+    if len(taken := list(islice(values, MAX_POINTS + 1))) > MAX_POINTS:
+        raise UsageError(f"--vary {key}: too many values; a sweep has at most {MAX_POINTS} points. Take coarser steps.")
+    return taken
 
 
 def _range(key: str, text: str) -> list[str]:
@@ -84,7 +92,9 @@ def _range(key: str, text: str) -> list[str]:
     if not step or (last - first) / step < 0:
         raise UsageError(f"--vary {key}={text}: steps of {float(step):g} never get from {parts[0]} to {parts[1]}.")
     if (count := (last - first) // step + 1) > MAX_POINTS:
-        raise UsageError(f"--vary {key}={text}: {count} values, and a sweep has at most {MAX_POINTS} points.")
+        raise UsageError(
+            f"--vary {key}={text}: {count} values, and a sweep has at most {MAX_POINTS} points. Take coarser steps."
+        )
     digits = 4 if "/" in text else 15
     return [f"{float(first + n * step):.{digits}g}" for n in range(count)]
 

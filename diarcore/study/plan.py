@@ -11,13 +11,14 @@ from diarcore.corpus import Corpus, gather
 from diarcore.corpus.read import Where
 from diarcore.errors import RecipeError, UsageError
 from diarcore.labels.ids import one_field
+from diarcore.limits import MAX_POINTS
 from diarcore.recipe import Recipe, load_recipe
-from diarcore.recipe.load import Settings, find_recipe
+from diarcore.recipe.load import SUFFIXES, Settings, find_recipe
 from diarcore.recipe.schema import Scoring
 from diarcore.registry import Registry
 from diarcore.sample.corpus import sample_corpus
 from diarcore.scoring.measure import check_collar
-from diarcore.study.grid import MAX_POINTS, Axis, Vary, read_axes, settings_at
+from diarcore.study.grid import Axis, Vary, read_axes, settings_at
 
 RecipeLike = str | PathLike[str] | Recipe
 Recipes = Sequence[RecipeLike] | Mapping[str, RecipeLike]  # a mapping gives them names
@@ -114,7 +115,7 @@ def _named(recipes: Recipes) -> list[tuple[str, RecipeLike]]:
     def name(recipe: RecipeLike) -> str:
         path = Path("recipe" if isinstance(recipe, Recipe) else recipe)
         saved = path.name == "recipe.yaml" and path.parent.name not in ("", "..")
-        return path.parent.name if saved else path.name.removesuffix(".yaml").removesuffix(".yml")
+        return path.parent.name if saved else path.stem if path.suffix.lower() in SUFFIXES else path.name
 
     if not recipes:
         raise UsageError("Name at least one recipe, such as rt09_xcorrpairs, before any recordings.")

@@ -1,13 +1,13 @@
 """Read a transcript from a file, or from what a recognizer returned."""
 
-import json
 from os import PathLike
 from pathlib import Path
 
 from diarcore.errors import InputError
 from diarcore.labels import safe_id
 from diarcore.labels.ids import some
-from diarcore.labels.lines import NUMBER, Line
+from diarcore.labels.lines import NUMBER, Line, read_lines
+from diarcore.text import decoded, parse_json, read_bytes, read_text
 from diarcore.transcripts.model import Transcript, Word
 from diarcore.transcripts.recognizers import from_data
 from diarcore.transcripts.segments import sentences, transcript_of, word_of
@@ -39,43 +39,24 @@ def read_sessions(path: Path) -> dict[str | None, Transcript]:
     suffix = path.suffix.lower()
     if path.is_file() and suffix not in SUFFIXES:
         raise InputError(f"{path}: a transcript needs times, and a name that ends in one of {', '.join(SUFFIXES)}.")
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
     if suffix in (".json", ".seglst"):
-        return _read_json(data, path)
-    text = _decoded(data, path)
-    return _read_ctm(text, path) if suffix == ".ctm" else {None: read_subtitles(text, path)}
+        return _read_json(path)
+    return _read_ctm(path) if suffix == ".ctm" else {None: read_subtitles(read_text(path), path)}
 
 
-def _decoded(data: bytes, path: Path, errors: str = "strict") -> str:
-    try:
-        text = data.decode(json.detect_encoding(data), errors)
-    except UnicodeDecodeError as error:
-        number = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _read_json(data: bytes, path: Path) -> dict[str | None, Transcript]:
+def _read_json(path: Path) -> dict[str | None, Transcript]:
+    data = read_bytes(path)
     from_whisper_cpp = b'"transcription"' in data  # which splits characters, and does not escape line breaks
-    try:
-        parsed = json.loads(_decoded(data, path, "surrogateescape" if from_whisper_cpp else "strict"), strict=False)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: this is not JSON ({error.msg}).") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read as JSON ({error}).") from error
-    return from_data(parsed, str(path))
+    text = decoded(data, path, "surrogateescape" if from_whisper_cpp else "strict")
+    return from_data(parse_json(text, path), str(path))
 
 
-def _read_ctm(text: str, path: Path) -> dict[str | None, Transcript]:
+def _read_ctm(path: Path) -> dict[str | None, Transcript]:
     """Each channel's words are grouped apart, as the two sides of a call may talk at once."""
     sessions: dict[str, dict[str, list[Word]]] = {}
-    for number, row in enumerate(text.split("\n"), start=1):
-        if (fields := row.split()) and not fields[0].startswith((";", "#")):
-            word = _ctm_word(Line(path, number, fields, row))
-            sessions.setdefault(fields[0], {}).setdefault(fields[1], []).append(word)
+    for line in read_lines(path):
+        word = _ctm_word(line)
+        sessions.setdefault(line.fields[0], {}).setdefault(line.fields[1], []).append(word)
     return {
         id: transcript_of(
             segment for words in channels.values() for segment in sentences(sorted(words, key=lambda w: w.start_s or 0))

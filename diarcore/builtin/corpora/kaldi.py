@@ -7,7 +7,7 @@ from diarcore.builtin.corpora.listed import ManifestReader, from_recipe_folder, 
 from diarcore.corpus.model import Entry, Manifest
 from diarcore.errors import InputError
 from diarcore.labels import Labels
-from diarcore.labels.lines import Line, read_lines
+from diarcore.labels.lines import Line, contents, read_lines
 from diarcore.timeline import Turn
 
 RTTM_NAMES = "rttm", "ref.rttm", "rttm.annotation"
@@ -19,12 +19,13 @@ class Kaldi(ManifestReader):
     name = "kaldi"
 
     def read_manifest(self, path: Path) -> Manifest | None:
-        scp = path / "wav.scp" if path.is_dir() else path
-        if scp.suffix.lower() != ".scp" or not scp.is_file():
+        if not path.is_dir() and path.suffix.lower() != ".scp":
+            return None
+        files = {file.name.lower(): file for file in contents(path if path.is_dir() else path.parent)[0]}
+        if (scp := files.get("wav.scp") if path.is_dir() else path) is None:
             return None
         rttms, uems, segments = (
-            [file for name in names if (file := scp.with_name(name)).is_file()]
-            for names in (RTTM_NAMES, ["uem"], ["segments", "utt2spk"])
+            [files[name] for name in names if name in files] for names in (RTTM_NAMES, ["uem"], ["segments", "utt2spk"])
         )
         notes: tuple[str, ...] = ()
         try:
@@ -35,7 +36,7 @@ class Kaldi(ManifestReader):
         for name, line in _by_key(scp).items():
             if len(line.fields) < 2:
                 raise line.error("expected an id and a path, as in 'meeting audio/meeting.wav'.")
-            text, where = line.text.strip().removeprefix(name).strip(), f"{scp}, line {line.number}"
+            text, where = line.text.split(maxsplit=1)[1].strip(), f"{scp}, line {line.number}"
             refused = refusal(where, name, text)
             recording = listed(name, [] if refused else [from_recipe_folder(text, scp)], references.get(name))
             entries.append(Entry(recording, self.name, where=where, error=refused))

@@ -1,16 +1,15 @@
 """lhotse's manifests: recordings with their supervisions, or cuts. JSON or JSON Lines, gzipped or not."""
 
-import gzip
-import json
 import re
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
+from unicodedata import normalize
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from diarcore.audio.recording import ListedFile, Source
 from diarcore.builtin.corpora.listed import ManifestReader, from_recipe_folder, listed, not_a_file
@@ -19,11 +18,17 @@ from diarcore.errors import InputError, UsageError
 from diarcore.labels import Labels
 from diarcore.labels.ids import some
 from diarcore.labels.lines import contents
+from diarcore.limits import MAX_TIME_S
+from diarcore.text import parse_json, read_text
 from diarcore.timeline import Spans, Turn
 
 SUFFIX = r"\.jsonl?(\.gz)?"
 NAME = re.compile(rf"(?P<corpus>.*[_.-])?(?P<kind>recordings|supervisions|cuts)([_.-](?P<part>.+?))??{SUFFIX}", re.I)
 NOT_FILES = {"command": "a shell command", "url": "a URL"}
+
+Name = Annotated[str, AfterValidator(lambda name: normalize("NFC", name))]
+Seconds = Annotated[float, Field(ge=0, lt=MAX_TIME_S)]
+Items = Iterable[tuple[str, Any]]  # each with where it is
 
 
 class Item(BaseModel):
@@ -37,22 +42,22 @@ class Audio(Item):
 
 
 class Record(Item):
-    id: str
+    id: Name
     sources: list[Audio]
     channel_ids: list[int] | None = None
     transforms: list[dict[str, Any]] | None = None
 
 
 class Supervision(Item):
-    recording_id: str
-    start: float
-    duration: float = Field(ge=0)
-    speaker: str | None = None
+    recording_id: Name
+    start: float = Field(gt=-MAX_TIME_S, lt=MAX_TIME_S)
+    duration: Seconds
+    speaker: Name | None = None
 
 
 class Cut(Item):
-    start: float = Field(ge=0)
-    duration: float = Field(ge=0)
+    start: Seconds
+    duration: Seconds
     channel: int | list[int]
     recording: Record
     supervisions: list[Supervision] = Field(default_factory=list)
@@ -78,12 +83,13 @@ class Lhotse(ManifestReader):
         entries: dict[str, Entry] = {}
         read, turns_from = list(files), []
         for file in files:
-            items = list(_items(file))
-            if items and isinstance(items[0][1], dict) and {"supervisions", "tracks"} & items[0][1].keys():
+            rest = _items(file)
+            items = chain(head := list(islice(rest, 1)), rest)
+            if head and isinstance(head[0][1], dict) and {"supervisions", "tracks"} & head[0][1].keys():
                 found, labels = _from_cuts(file, items), file
             else:
                 labels = _sibling(file, "recordings", "supervisions") or file
-                found = _from_recordings(file, items, list(_items(labels)) if labels != file else [])
+                found = _from_recordings(file, items, _items(labels) if labels != file else [])
             part = (match := NAME.fullmatch(file.name)) and match["part"]
             for entry in found:
                 if (first := entries.get(entry.recording.name)) is not None:
@@ -110,21 +116,13 @@ def _sibling(file: Path, kind: str, other_kind: str) -> Path | None:
 
 
 def _items(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each with where it is."""
-    where = str(path)
-    try:
-        data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-        text = data.decode("utf-8-sig")
-        if text.lstrip().startswith("["):
-            yield from ((f"{path}, item {n}", item) for n, item in enumerate(json.loads(text), 1))
-            return
+    text = read_text(path)
+    if re.match(r"\s*\[", text):
+        yield from ((f"{path}, item {n}", item) for n, item in enumerate(parse_json(text, path), 1))
+    else:
         for number, line in enumerate(text.split("\n"), 1):
-            where = f"{path}, line {number}"
             if line.strip():
-                yield where, json.loads(line)
-    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{where}: cannot be read as a JSON list or JSON Lines, in UTF-8 ({cause}).") from error
+                yield f"{path}, line {number}", parse_json(line, path, number)
 
 
 def _parsed(model: type[T], where: str, item: Any) -> T:
@@ -137,7 +135,7 @@ def _parsed(model: type[T], where: str, item: Any) -> T:
         raise InputError(f"{where}: this is not a lhotse {what or 'supervision'} ({problem}).") from None
 
 
-def _from_recordings(file: Path, items: Sequence[tuple[str, Any]], labels: Sequence[tuple[str, Any]]) -> list[Entry]:
+def _from_recordings(file: Path, items: Items, labels: Items) -> list[Entry]:
     said: defaultdict[str, list[tuple[float, Supervision]]] = defaultdict(list)
     for where, item in labels:
         supervision = _parsed(Supervision, where, item)
@@ -146,7 +144,7 @@ def _from_recordings(file: Path, items: Sequence[tuple[str, Any]], labels: Seque
     return [_entry(file, where, record, record.channel_ids, said[record.id]) for where, record in records]
 
 
-def _from_cuts(file: Path, items: Sequence[tuple[str, Any]]) -> list[Entry]:
+def _from_cuts(file: Path, items: Items) -> list[Entry]:
     """A recording's cuts together give its channels, its reference and its UEM."""
     groups: defaultdict[str, list[tuple[str, Cut]]] = defaultdict(list)
     entries = []
@@ -180,8 +178,9 @@ def _entry(
     if changes := [str(t.get("name")) for t in record.transforms or () if t.get("name") != "Resample"]:
         return failed(InputError(f"{where}: {record.id}: diar does not apply lhotse's transforms ({some(changes)})."))
     sources: list[Source] = []
+    wanted = set(channels or ())
     for audio in record.sources:
-        kept = tuple(n for n, channel in enumerate(audio.channels, 1) if channels is None or channel in channels)
+        kept = tuple(n for n, channel in enumerate(audio.channels, 1) if channels is None or channel in wanted)
         if kept and audio.type != "file":
             return failed(not_a_file(where, record.id, NOT_FILES.get(audio.type, f"of the type '{audio.type}'")))
         if kept:

@@ -13,6 +13,7 @@ from diarcore.components import CorpusReader
 from diarcore.corpus.model import Manifest
 from diarcore.errors import InputError
 from diarcore.labels import Labels, safe_id
+from diarcore.text import named_path
 
 
 class ManifestReader(CorpusReader):
@@ -46,5 +47,5 @@ def refusal(where: str, name: str, text: str) -> InputError | None:
 
 def from_recipe_folder(text: str, manifest: Path) -> Path:
     """Kaldi's and lhotse's paths start where the recipe was run: here, or at the manifest or some folder above it."""
-    places = (folder / text for folder in (Path.cwd(), *manifest.absolute().parents))
+    places = (named_path(folder, text) for folder in (Path.cwd(), *manifest.absolute().parents))
     return next(filter(exists, places), Path(text))

@@ -7,18 +7,19 @@ import glob
 import io
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-import yaml
-
 from diarcore.builtin.corpora.listed import ManifestReader, listed, refusal
 from diarcore.corpus.model import Entry, Manifest
-from diarcore.errors import InputError
+from diarcore.errors import InputError, RecipeError
 from diarcore.inputs import folder_name, in_order
 from diarcore.labels.ids import some
-from diarcore.labels.lines import read_text
+from diarcore.limits import MAX_VALUES
+from diarcore.recipe.nodes import Node, parse
+from diarcore.text import file_spellings, named_path, read_text, unquoted
 
 COLUMNS = {name: name for name in ("id", "audio", "reference", "uem", "split", "corpus")}
 COLUMNS |= {"path": "audio", "file": "audio", "wav": "audio", "rttm": "reference"}
@@ -29,8 +30,8 @@ class Row(NamedTuple):
     cells: list[tuple[str, str]]  # the column as it was written, and the value
 
     def values(self, column: str) -> list[str]:
-        texts = [value.strip() for key, value in self.cells if _column(key) == column and value.strip()]
-        return [normalize("NFC", text) for text in texts] if column == "id" else texts
+        texts = [text for key, value in self.cells if _column(key) == column and (text := unquoted(value.strip()))]
+        return [normalize("NFC", text) for text in texts] if column in ("id", "split") else texts
 
 
 class PlainList(ManifestReader):
@@ -39,7 +40,8 @@ class PlainList(ManifestReader):
     name = "list"
 
     def read_manifest(self, path: Path) -> Manifest | None:
-        read = {".csv": _csv_rows, ".tsv": _csv_rows, ".yaml": _yaml_rows, ".yml": _yaml_rows}.get(path.suffix.lower())
+        readers = dict.fromkeys((".csv", ".tsv", ".txt"), _csv_rows) | dict.fromkeys((".yaml", ".yml"), _yaml_rows)
+        read = readers.get(path.suffix.lower())
         if read is None or path.is_dir():
             return None
         rows = list(read(path))
@@ -52,7 +54,7 @@ class PlainList(ManifestReader):
 
 
 def _column(key: str) -> str | None:
-    return COLUMNS.get(key.strip().lower())
+    return COLUMNS.get(unquoted(key.strip()).lower())
 
 
 def _entry(rows: list[Row], folder: Path) -> Entry:
@@ -71,38 +73,39 @@ def _entry(rows: list[Row], folder: Path) -> Entry:
     if not one("id") and len(files) != 1:
         raise InputError(f"{where}: give {'an id for these files' if files else 'its audio, a file or a folder'}.")
     name = one("id") or (folder_name(files[0]) if os.path.isdir(files[0]) else files[0].stem)
-    reference, uem = (_place(folder, text) if (text := one(column)) else None for column in ("reference", "uem"))
+    reference, uem = (named_path(folder, text) if (text := one(column)) else None for column in ("reference", "uem"))
     error = next(filter(None, (refusal(where, name, text) for text in every("audio"))), None)
     corpus = one("corpus").lower() or PlainList.name
     return Entry(listed(name, files), corpus, tuple(every("split")), reference, uem, where, error)
 
 
-def _place(folder: Path, text: str) -> Path:
-    """A list that was made on Windows works elsewhere too."""
-    path = folder / os.path.expanduser(text)
-    return path if os.path.exists(path) else folder / os.path.expanduser(text.replace("\\", "/"))
-
-
 def _files(folder: Path, text: str) -> list[Path]:
-    path = _place(folder, text)
+    path = named_path(folder, text)
     if os.path.exists(path):
         return [path]
-    return in_order(folder / found for found in glob.glob(os.path.expanduser(text), root_dir=folder)) or [path]
+    forms = {text, *file_spellings(text.replace("\\", "/"))}
+    with suppress(ValueError, RecursionError):  # text that no file can be called
+        found = {name for form in forms for name in glob.glob(os.path.expanduser(form), root_dir=folder)}
+        return in_order(folder / name for name in found) or [path]
+    return [path]
 
 
 def _csv_rows(path: Path) -> Iterator[Row]:
     """The header is the first row that names the audio's column, and it shows the delimiter."""
     lines = read_text(path).split("\n")
+    number = 1  # of the line on which the next row starts
     try:
         for skipped, line in enumerate(lines):
+            number = skipped + 1
             cuts = {
                 delimiter: next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for delimiter in ",;\t"
             }
             if fitting := [delimiter for delimiter, cells in cuts.items() if "audio" in map(_column, cells)]:
                 header, rest = cuts[fitting[0]], io.StringIO("\n".join(lines[skipped + 1 :]))
                 reader = csv.reader(rest, delimiter=fitting[0], skipinitialspace=True, strict=True)
+                number += 1
                 for cells in reader:
-                    where = f"{path}, line {skipped + 1 + reader.line_num}"
+                    where, number = f"{path}, line {number}", skipped + 2 + reader.line_num
                     if not "".join(cells).strip() or cells == header or cells[0].startswith("# "):
                         continue
                     if "".join(cells[len(header) :]).strip():
@@ -110,28 +113,28 @@ def _csv_rows(path: Path) -> Iterator[Row]:
                     yield Row(where, list(zip(header, cells, strict=False)))
                 return
     except csv.Error as error:
-        raise InputError(f"{path}: not valid CSV ({error}). Is a quote left open?") from error
+        raise InputError(f"{path}, line {number}: not valid CSV ({error}). Is a quote left open?") from error
     raise InputError(f"{path}: no column is called audio. Start the list with a header such as: id,audio,reference")
 
 
 def _yaml_rows(path: Path) -> Iterator[Row]:
-    """Values stay text, so the id 007 keeps its zeros; and tags build nothing."""
+    """Values stay text, so the id 007 keeps its zeros."""
+    text = read_text(path)
     try:
-        root = yaml.compose(read_text(path), yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
-    if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["recordings"]:
-        root = root.value[0][1]
-    if not isinstance(root, yaml.SequenceNode):
+        root = parse(text, str(path), path.parent, what="list", most_values=MAX_VALUES + len(text))
+    except RecipeError as error:
+        raise InputError(str(error)) from error
+    if isinstance(root.value, dict) and [key.lower() for key in root.value] == ["recordings"]:
+        [root] = root.value.values()
+    if not isinstance(root.value, list):
         raise InputError(f"{path}: expected a list of recordings, such as `- {{id: monday, audio: monday.wav}}`.")
     for item in root.value:
-        row = Row(f"{path}, line {item.start_mark.line + 1}", [])
-        pairs = item.value if isinstance(item, yaml.MappingNode) else [(yaml.ScalarNode("", "audio"), item)]
-        for key, value in pairs:
-            column = key.value if isinstance(key, yaml.ScalarNode) else "?"
-            for node in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                if _column(column) and not isinstance(node, yaml.ScalarNode):
+        row = Row(item.where, [])
+        columns: dict[str, Node] = item.value if isinstance(item.value, dict) else {"audio": item}
+        for column, cell in columns.items():
+            for node in cell.value if isinstance(cell.value, list) else [cell]:
+                if _column(column) and isinstance(node.value, dict | list):
                     raise InputError(f"{row.where}: {column}: expected text, or a list of texts.")
-                if not node.tag.endswith(":null"):
-                    row.cells.append((column, node.value if _column(column) else "..."))
+                if node.value is not None:
+                    row.cells.append((column, str(node.value) if _column(column) else "..."))
         yield row

@@ -13,6 +13,7 @@ from diarcore.errors import InputError, UsageError, suggest
 from diarcore.labels import safe_id
 from diarcore.labels.ids import some
 from diarcore.labels.lines import Line, contents, read_lines
+from diarcore.text import unquoted
 from diarcore.timeline import Region, Spans
 
 from .model import CLASSES
@@ -28,7 +29,7 @@ def read_labels(path: Path) -> list[Region]:
     """Without headings, points in time, and the lines that give a label's frequencies."""
     regions = []
     lines = [cut for line in read_lines(path) if (cut := _cut(line)).fields and cut.fields[0] != "\\"]
-    for line in list(dropwhile(_is_heading, lines)) or lines:  # text with no figures at all is a fault
+    for line in _with_points(list(dropwhile(_is_heading, lines)) or lines):  # text with no figures at all is a fault
         if len(line.fields) < 2:
             raise line.error("expected a start, an end and a label, as in '12.5 30 music'.")
         start_s, end_s = line.seconds(0, "start"), line.seconds(1, "end")
@@ -40,16 +41,34 @@ def read_labels(path: Path) -> list[Region]:
 
 
 def _cut(line: Line) -> Line:
-    """At tabs, semicolons, spaces or commas. Where commas do not part the fields, they are decimal marks."""
+    """At tabs, semicolons, spaces or commas: whichever follows the first time."""
     text = line.text.strip()
-    if "\t" in text or ";" in text:
-        fields = next(csv.reader([text], delimiter="\t" if "\t" in text else ";", skipinitialspace=True))
-    elif "," not in text or re.match(r"[-+\d.]+(,\d+)? +[-+\d.]", text):
+    if parting := re.match(r"[^\t;,]*(,\d+\"? *)?([\t;])", text):
+        fields = _cells(line, parting[2])
+    elif "," not in text or re.match(r"[-+\d.]+(,\d+)?\s+[-+\d.]", text):
         fields = line.fields
     else:
-        fields = next(csv.reader([text], skipinitialspace=True))
-    fields = [field.strip() for field in fields] if any(map(str.strip, fields)) else []
-    return line._replace(fields=[time.replace(",", ".") for time in fields[:2]] + fields[2:])
+        fields = _cells(line, ",")
+    return line._replace(fields=[unquoted(field.strip()) for field in fields] if any(map(str.strip, fields)) else [])
+
+
+def _with_points(lines: list[Line]) -> list[Line]:
+    """A comma within a time is a decimal mark, unless each might as well mark thousands."""
+    commas = {time: line for line in lines for time in line.fields[:2] if re.fullmatch(r"[-+]?\d*,\d+", time)}
+    if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", time) for time in commas):
+        time, line = next(iter(commas.items()))
+        raise line.error(f"'{time}' may be {time.replace(',', '.')} or {time.replace(',', '')}. Write one of these.")
+    return [
+        line._replace(fields=[t.replace(",", ".") if t in commas else t for t in line.fields[:2]] + line.fields[2:])
+        for line in lines
+    ]
+
+
+def _cells(line: Line, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line.text.strip()], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise line.error(f"this is not a start, an end and a label ({error}).") from error
 
 
 def _is_heading(line: Line) -> bool:
