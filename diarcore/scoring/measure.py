@@ -1,17 +1,17 @@
-"""Scoring one recording, in md-eval's order: find the region, map the speakers, take out the collars, count."""
+"""Scoring one recording: counting over a comparison, as md-eval does."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diarcore.errors import InputError, UsageError
+from diarcore.errors import UsageError
 from diarcore.labels import Labels
 from diarcore.timeline import Spans, Turn
 
 from .assignment import best_assignment
-from .grid import US_PER_S, Grid, Intervals, Speakers, intervals
-from .regions import collars, labelled_extent, non_lexical_zones
+from .comparison import compare
+from .grid import US_PER_S, Grid
 from .result import Score
 
 _MAX_COLLAR_S = 3600
@@ -27,24 +27,10 @@ def score(
 ) -> Score:
     """Score one recording. The collar is per side. With no UEM, time outside the reference's extent is not scored."""
     check_collar(collar_s)
-    reference, hypothesis = _as_labels(reference), _as_labels(hypothesis)
-    ref_turns, hyp_turns = _turn_intervals(reference, "reference"), _turn_intervals(hypothesis, "hypothesis")
-    region = labelled_extent(reference) if uem is None else intervals(uem)
-    no_score = intervals(reference.no_score)
-    forgiven = np.concatenate([collars(ref_turns, collar_s), non_lexical_zones(reference, ref_turns)])
-
-    grid = Grid(ref_turns, hyp_turns, region, no_score, forgiven)
-    evaluated = grid.covers(region) & ~grid.covers(no_score)  # (n_pieces,)
-    scored = evaluated & ~grid.covers(forgiven)
-    if skip_overlap:
-        scored &= grid.depth(grid.pieces(ref_turns)) < 2  # counts lines, so overlapping oneself is overlap too
+    compared = compare(reference, hypothesis, uem=uem, collar_s=collar_s, skip_overlap=skip_overlap)
+    _, _, grid, region, evaluated, scored, ref, hyp, shared_us, shared_scored_us, mapping = compared
     evaluated_us, scored_us = grid.lengths_us * evaluated, grid.lengths_us * scored
-
-    ref, hyp = Speakers(grid, reference.turns, ref_turns), Speakers(grid, hypothesis.turns, hyp_turns)
     ref_us, hyp_us = ref.totals(evaluated_us), hyp.totals(evaluated_us)
-    shared_us, shared_scored_us = ref.shared(hyp, evaluated_us), ref.shared(hyp, scored_us)
-    # The second term stays under 1 µs in all, so it only settles ties: in favour of the lower error.
-    mapping = best_assignment(shared_us + shared_scored_us / (shared_scored_us.sum() + 1))
 
     def seconds(counts: NDArray[np.intp] | NDArray[np.bool_], lengths_us: NDArray[np.float64] = scored_us) -> float:
         return float(np.sum(counts * lengths_us)) / US_PER_S
@@ -90,16 +76,3 @@ def _extent_s(grid: Grid, chosen: NDArray[np.bool_]) -> tuple[float, float] | No
     if not len(pieces := np.flatnonzero(chosen)):
         return None
     return float(grid.edges_us[pieces[0]]) / US_PER_S, float(grid.edges_us[pieces[-1] + 1]) / US_PER_S
-
-
-def _as_labels(labels: Labels | Iterable[Turn]) -> Labels:
-    return labels if isinstance(labels, Labels) else Labels(tuple(labels))
-
-
-def _turn_intervals(labels: Labels, role: str) -> Intervals:
-    spans = intervals((turn.start_s, turn.end_s) for turn in labels.turns)
-    sound = np.isfinite(spans).all(axis=1) & (spans[:, 0] <= spans[:, 1])
-    if not sound.all():
-        turn = labels.turns[int(sound.argmin())]
-        raise InputError(f"In the {role}, a turn of '{turn.speaker}' runs from {turn.start_s} s to {turn.end_s} s.")
-    return spans
