@@ -1,6 +1,7 @@
 """The speech divided among clusters, as it changes from merge to merge."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Partition:
             if np.count_nonzero(np.bincount(labels)) < min(at_least, len(self.clusters)):
                 return
             self.labels = labels
+            self.clusters = {id: replace(cluster, data=()) for id, cluster in self.clusters.items()}  # frees the frames
             self.clusters = self.trained(self._trainable)
 
     def merge(self, a: int, b: int) -> None:

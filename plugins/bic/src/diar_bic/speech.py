@@ -42,7 +42,9 @@ class Speech:
 
     def scores(self, log_likelihoods: Sequence[NDArray[np.float32]]) -> Scores:
         """A frame stands for `step` of them, so that a transition weight means the same at any step."""
-        return Scores(self.step * np.stack(log_likelihoods, axis=1), self.times_s, self.hop_s)
+        stacked = np.stack(log_likelihoods, axis=1)
+        stacked *= self.step
+        return Scores(stacked, self.times_s, self.hop_s)
 
     def diarization(self, labels: Labels, scores: Scores, clusters: Sequence[Cluster]) -> Diarization:
         """Each instant of speech goes to the nearest frame's cluster, or if a pause lies between, to its own side's."""
@@ -55,7 +57,9 @@ class Speech:
             mean = scores.log_likelihoods[start:stop].mean(axis=0, dtype=np.float64) / self.step
             odds = np.exp(mean - mean.max())
             speaker, confidence = str(labels[start]), float(odds[labels[start]] / odds.sum())
-            turns += [Turn(a, b, speaker, confidence) for a, b in self.spans & Spans([(cuts_s[n], cuts_s[n + 1])])]
+            first, last = np.searchsorted(edges_s, cuts_s[n : n + 2], side="right")
+            near = Spans(edges_s[first - first % 2 : last + last % 2].reshape(-1, 2).tolist())
+            turns += [Turn(a, b, speaker, confidence) for a, b in near & Spans([(cuts_s[n], cuts_s[n + 1])])]
         return Diarization(tuple(turns), {str(n): self._voice(cluster) for n, cluster in enumerate(clusters)})
 
     def _voice(self, cluster: Cluster) -> Voice:

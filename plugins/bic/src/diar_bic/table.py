@@ -1,6 +1,7 @@
 """The distances between all clusters, of which a merge changes only a few."""
 
 import itertools
+import threading
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from diarcore.errors import DiarError
 from diarcore.run import Run
 
 from .speech import Labels, Mask
+
+MOST_FRAMES = 600_000  # in the pairs that are being scored at one time
 
 
 class DistanceTable:
@@ -29,8 +32,7 @@ class DistanceTable:
         pairs = list(itertools.combinations(clusters, 2))
         due, fresh = [pair for pair in pairs if changed.intersection(pair) and self._values.get(pair, 1) > 0], set()
         while True:
-            values = self._run.map(lambda pair: self._distance(*map(clusters.__getitem__, pair)), due, progress=False)
-            self._values.update(zip(due, values, strict=True))
+            self._score(due, clusters)
             if np.isnan([self._values[pair] for pair in due]).any():
                 raise DiarError(f"{self._run.recording.id}: the distance {self._distance.name} gave NaN.")
             fresh.update(due)
@@ -49,6 +51,17 @@ class DistanceTable:
             if a in pair and b not in pair:
                 other = sum(pair) - a
                 self._values[pair] = max(self._values[pair], self._values[min(b, other), max(b, other)])
+
+    def _score(self, pairs: list[tuple[int, int]], clusters: dict[int, Cluster]) -> None:
+        """A distance may copy its two clusters, so large ones are not all scored at once, however many the threads."""
+        largest = max((clusters[a].n_frames + clusters[b].n_frames for a, b in pairs), default=1)
+        room = threading.Semaphore(max(MOST_FRAMES // largest, 2))
+
+        def distance(pair: tuple[int, int]) -> float:
+            with room:
+                return self._distance(*map(clusters.__getitem__, pair))
+
+        self._values.update(zip(pairs, self._run.map(distance, pairs, progress=False), strict=True))
 
     def _renew(self, id: int, own: Mask) -> bool:
         old = self._scored_on.get(id)
