@@ -1,6 +1,6 @@
-"""Time every recipe and command, from the shell and from Python: `python benchmarks/speed.py [PART...]`; by default all.
+"""Time every recipe and command, from the shell and from Python: `python benchmarks/speed.py [PART...]`.
 
-The parts are the sizes of input, `30s`, `10min`, `100min` and `500-files`, and `others`: what reads no audio.
+The parts, by default all, are `30s`, `10min`, `100min` and `500-files`, and `others`: what reads no audio.
 It needs what benchmarks/auto.py does. `--only WORD...` keeps to the jobs with such a word in their name.
 The exit status is 1 if a target is missed.
 """

@@ -18,17 +18,26 @@ if TYPE_CHECKING:
     from diarcore.corpus import read_corpus as read_corpus
     from diarcore.errors import DiarError as DiarError
     from diarcore.extract import extract_clips as extract_clips
+    from diarcore.formats import to_format as to_format
+    from diarcore.formats.exclusive import one_at_a_time as one_at_a_time
+    from diarcore.formats.pyannote import from_pyannote as from_pyannote
+    from diarcore.formats.pyannote import to_pyannote as to_pyannote
     from diarcore.hookspecs import hookimpl as hookimpl
+    from diarcore.known import enrol as enrol
     from diarcore.labels import read_rttm as read_rttm
     from diarcore.labels import read_uem as read_uem
+    from diarcore.page.report import write_report as write_report
     from diarcore.recipe import load_recipe as load_recipe
     from diarcore.registry import Registry as Registry
     from diarcore.result import Result as Result
     from diarcore.sample import SAMPLE as SAMPLE
     from diarcore.scoring import score as score
+    from diarcore.stored import read_results as read_results
     from diarcore.study import compare as compare
     from diarcore.study import sweep as sweep
     from diarcore.timeline import Turn as Turn
+    from diarcore.transcripts.labelling import label_transcript as label_transcript
+    from diarcore.transcripts.read import read_transcript as read_transcript
 
 _HOMES = {
     "Cache": "cache",
@@ -41,21 +50,22 @@ _HOMES = {
     "compare": "study",
     "delays": "api",
     "diarize": "api",
+    "enrol": "known",
     "extract_clips": "extract",
+    "from_pyannote": "formats.pyannote",
     "hookimpl": "hookspecs",
+    "label_transcript": "transcripts.labelling",
     "load_recipe": "recipe",
+    "one_at_a_time": "formats.exclusive",
     "open_run": "api",
     "read_corpus": "corpus",
+    "read_results": "stored",
     "read_rttm": "labels",
+    "read_transcript": "transcripts.read",
     "read_uem": "labels",
     "score": "scoring",
     "sweep": "study",
-    "enrol": "known",
-    "from_pyannote": "formats.pyannote",
-    "label_transcript": "transcripts.labelling",
-    "one_at_a_time": "formats.exclusive",
-    "read_results": "stored",
-    "read_transcript": "transcripts.read",
+    "to_format": "formats",
     "to_pyannote": "formats.pyannote",
     "write_report": "page.report",
 }

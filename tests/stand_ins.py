@@ -89,6 +89,7 @@ STAND_INS = {
     "show.mp3": audio,
     "show.mp4": audio,
     "diarcore/sample/meeting.json": lambda path: shutil.copy(SAMPLE.with_suffix(".json"), path),
+    "diarcore/sample/meeting/": lambda path: shutil.copytree(SAMPLE, path),
     "ann.wav": one_voice,
     "meeting.json": transcript,
     "my.yaml": lambda path: write(path, "extends: rt09_xcorrpairs\npairs: {count: 2}\n"),

@@ -160,7 +160,7 @@ def test_coarse_delays_follow_the_seats_in_any_batches_and_either_order_of_a_pai
 
 
 def test_the_manuals_selector_reads_the_coarse_delays():
-    plugin = example("selectors.md")
+    plugin = example("tutorial.md")
     plugin.DIAR_API, plugin.diar_pair_selectors = 1, diarcore.hookimpl(lambda: [plugin.Restless])
     audio, settings = room([1, 2], [-3, 3], seconds=4), RAW | {"pairs": {"use": "restless", "count": 1}}
     run = open_array(audio, settings, registry=diarcore.Registry({"restless": plugin}))
