@@ -124,6 +124,14 @@ def test_namesakes_keep_their_own_labels():
     assert speakers(read_corpus("c", split="day2")) == {"day2-talk": None}
 
 
+def test_a_thousand_namesakes_keep_their_own_labels():
+    for n in range(1000):
+        plant(Path(f"c/{n}"), "call.wav")
+        write(f"c/{n}/call.rttm", rttm("call", n))
+    corpus = read_corpus(write("c/list.csv", "audio\n" + "".join(f"{n}/call.wav\n" for n in range(1000))))
+    assert list(speakers(corpus).values()) == [[str(n)] for n in range(1000)]
+
+
 def test_earlier_results_are_neither_references_nor_recordings(bench):
     before = read_corpus(bench)
     OutputFolder(bench).write({"m10.rttm": rttm("m10", "speaker1")})

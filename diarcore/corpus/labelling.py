@@ -10,11 +10,12 @@ from typing import Any, Literal
 from diarcore.audio.recording import Recording
 from diarcore.components import CorpusReader
 from diarcore.corpus.model import Entry
+from diarcore.corpus.namesakes import Namesakes
 from diarcore.corpus.tree import Tree, labels_among
 from diarcore.errors import DiarError, InputError
 from diarcore.labels import safe_id
 from diarcore.labels.ids import some
-from diarcore.labels.index import RTTM, UEM, Disagreement, Kind, LabelIndex, Mention, nearness
+from diarcore.labels.index import RTTM, UEM, Disagreement, Kind, LabelIndex, Mention
 from diarcore.labels.lines import contents
 
 
@@ -64,9 +65,10 @@ class Labelling:
 
     def attach(self, entries: Sequence[Entry], everyone: Sequence[Entry]) -> list[Entry]:
         """`everyone` includes the entries outside the split, whose labels must not go to their namesakes."""
-        namesakes: dict[str, list[Recording]] = {}
+        groups: dict[str, list[Recording]] = {}
         for entry in everyone:
-            namesakes.setdefault(entry.recording.name.casefold(), []).append(entry.recording)
+            groups.setdefault(entry.recording.name.casefold(), []).append(entry.recording)
+        namesakes = {name: Namesakes(recordings, self.index) for name, recordings in groups.items()}
         named = Counter(getattr(entry, self.field) for entry in everyone)
         labelled = []
         for entry in entries:
@@ -86,24 +88,17 @@ class Labelling:
             raise self._nothing_about(entries[0], self.given, self.index)
         return labelled
 
-    def _by_id(self, entry: Entry, namesakes: Sequence[Recording]) -> Any:
+    def _by_id(self, entry: Entry, namesakes: Namesakes) -> Any:
         """Labels under a name that several recordings share are those of the one that they lie nearest to."""
         if not self.index.ids:
             return None
         recording = entry.recording
         mentions = self.index.mentions(recording.id)
         if home := next(iter(recording.files), None):
-            others = [other for other in namesakes if other.files[:1] not in ((), (home,))]
-
-            def lead(mention: Mention, rivals: Iterable[Recording]) -> int:
-                own = nearness(mention.file, home)
-                return min((own - nearness(mention.file, rival.files[0]) for rival in rivals), default=1)
-
             if not mentions:
-                mentions = [m for m in self.index.mentions(safe_id(recording.name)) if lead(m, others) > 0]
+                mentions = namesakes.nearest_to(home, safe_id(recording.name))
             elif recording.id == safe_id(recording.name):
-                unlabelled = [other for other in others if not self.index.mentions(other.id)]
-                mentions = [m for m in mentions if lead(m, unlabelled) >= 0]
+                mentions = namesakes.unclaimed(home, mentions)
         return self._take(entry, self.index, self.index.best(mentions or self._of_its_meeting(recording), home))
 
     def _of_its_meeting(self, recording: Recording) -> list[Mention]:

@@ -1,6 +1,7 @@
 """Some of a corpus's recordings: a file of ids, a reader's named list, or one of the corpus's own parts."""
 
 from collections.abc import Callable, Sequence
+from os.path import isfile
 from pathlib import Path
 
 from diarcore.components import CorpusReader
@@ -17,7 +18,7 @@ def choose(
 ) -> tuple[list[Entry], list[str]]:
     """The entries in `split`, in the corpus's order, and what to tell of those that it lacks."""
     named, word = {name: ids for reader in readers for name, ids in reader.named_splits.items()}, split.casefold()
-    if from_file := Path(split).is_file():
+    if from_file := isfile(split):  # noqa: PTH113  # never raises
         wanted: Sequence[str] = [unquoted(" ".join(line.fields).strip("\"',;")) for line in read_lines(Path(split))]
     elif split in named or word in named:
         wanted = named.get(split) or named.get(word, ())
