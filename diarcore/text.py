@@ -20,10 +20,6 @@ def read_text(path: Path, most_mb: int = limits.MAX_TEXT_MB) -> str:
     return decoded(read_bytes(path, most_mb), path)
 
 
-def read_json(path: Path) -> Any:
-    return parse_json(read_text(path), path)
-
-
 def read_bytes(path: Path, most_mb: int = limits.MAX_TEXT_MB) -> bytes:
     """Unpacked, if its name ends in .gz."""
     most, problem = most_mb * MB, f"it holds over {most_mb} MB, the most for a file of its kind"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from corpus_files import plant, turns, write
 from diarcore import Registry, Result, Turn, load_recipe, read_corpus
 from diarcore.audio.recording import Microphone
-from diarcore.recipe.nodes import dump, parse
+from diarcore.recipe.syntax import dump, parse
 from diarcore.result import DelayTrack, Pair, Speaker, Voice
 from diarcore.timeline import Region
 

@@ -115,7 +115,7 @@ def _list(
             return manifest, ()
     if not path.is_dir():
         raise UsageError(
-            f"{path}: this is not a corpus. Name a folder, a .csv, .tsv, .txt or .yaml list, "
+            f"{path}: this is not a corpus. Name a folder, a .csv, .tsv, .txt or .yaml list with `audio`, "
             "a lhotse manifest or a Kaldi wav.scp. One audio file needs no --corpus."
         )
     tree = Tree.under(path)

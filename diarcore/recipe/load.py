@@ -13,8 +13,9 @@ from diarcore.errors import InputError, RecipeError, UsageError, suggest
 from diarcore.labels.lines import contents
 from diarcore.recipe.build import build_component, build_options
 from diarcore.recipe.corpus_keys import long_form, without_overrides
-from diarcore.recipe.nodes import Node, dump, merge, parse
+from diarcore.recipe.nodes import Node, merge
 from diarcore.recipe.schema import Recipe, components_in, to_data
+from diarcore.recipe.syntax import dump, parse
 from diarcore.registry import Registry
 from diarcore.text import named_path, read_text
 from diarcore.timeline import Frames

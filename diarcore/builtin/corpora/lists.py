@@ -18,7 +18,8 @@ from diarcore.errors import InputError, RecipeError
 from diarcore.inputs import folder_name, in_order
 from diarcore.labels.ids import some
 from diarcore.limits import MAX_VALUES
-from diarcore.recipe.nodes import Node, parse
+from diarcore.recipe.nodes import Node
+from diarcore.recipe.syntax import parse
 from diarcore.text import file_spellings, named_path, read_text, unquoted
 
 COLUMNS = {name: name for name in ("id", "audio", "reference", "uem", "split", "corpus")}
@@ -34,6 +35,9 @@ class Row(NamedTuple):
         return [normalize("NFC", text) for text in texts] if column in ("id", "split") else texts
 
 
+class _NoHeaderError(InputError): ...
+
+
 class PlainList(ManifestReader):
     """A CSV or YAML list with `audio`, and if wanted `id`, `reference`, `uem`, `split` and `corpus`."""
 
@@ -44,7 +48,12 @@ class PlainList(ManifestReader):
         read = readers.get(path.suffix.lower())
         if read is None or path.is_dir():
             return None
-        rows = list(read(path))
+        try:
+            rows = list(read(path))
+        except _NoHeaderError:
+            if path.suffix.lower() == ".txt":  # it may be another reader's
+                return None
+            raise
         groups: dict[str | int, list[Row]] = {}
         for n, row in enumerate(rows):
             groups.setdefault(ids[0].casefold() if (ids := row.values("id")) else n, []).append(row)
@@ -114,7 +123,7 @@ def _csv_rows(path: Path) -> Iterator[Row]:
                 return
     except csv.Error as error:
         raise InputError(f"{path}, line {number}: not valid CSV ({error}). Is a quote left open?") from error
-    raise InputError(f"{path}: no column is called audio. Start the list with a header such as: id,audio,reference")
+    raise _NoHeaderError(f"{path}: no column is called audio. Start the list with a header such as: id,audio,reference")
 
 
 def _yaml_rows(path: Path) -> Iterator[Row]:
