@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from diarcore.audio.decode import decode
-from diarcore.audio.recording import Channels, Microphone, Recording
-from diarcore.audio.signal import Deferred, Signal, Track
+from diarcore.audio.recording import ArrayAudio, Channels, Microphone, Recording
+from diarcore.audio.signal import RATE, Deferred, Samples, Signal, Track
 from diarcore.cache import Cache
 from diarcore.cache.digests import digest
 from diarcore.cache.facts import OF_RECIPE, OF_RECORDING, UNKNOWABLE
@@ -26,6 +26,8 @@ from diarcore.timeline import Region
 __all__ = ["Listener", "Run", "default_threads"]
 
 T = TypeVar("T")
+
+SHORT_S = 2
 
 
 class Run(Steps):
@@ -149,6 +151,15 @@ class Run(Steps):
 
         return self._once(key, extract)
 
+    def feature_of(self, samples: Samples, name: str) -> Any:
+        """The feature of other audio, (n_channels, n_samples), or None if the recipe lacks it. For aligners."""
+        if self._setting(f"features.{name}") is None:
+            return None
+        stages = {key: self._setting(key) for key in ("filter", "pairs", "beamform", "detect", "features")}
+        recording = Recording(self._recording.id, self._recording.name, (ArrayAudio(samples, RATE),))
+        recipe = self._recipe.model_copy(update=stages | {"align": ()})
+        return Run(recording, recipe, threads=self._threads, cache=Cache(None)).feature(name)
+
     def answer(self, feature: object, step: str, question: str, compute: Callable[[], T]) -> T:
         """What a feature computes on demand, as `Voices.embed` does. It is cached by `question`, and shared."""
 
@@ -186,9 +197,11 @@ class Run(Steps):
             with self.step("read"):
                 files = list(self.map(decode, self._recording.sources))
             for file in files:
-                if file.damaged_packets:
-                    self.note(f"{file.microphones[0].file}: skipped {file.damaged_packets} damaged packet(s).")
+                for text in file.notes:
+                    self.note(text)
             signal = Signal(tuple(track for file in files for track in file.tracks))
+            if signal.duration_s < SHORT_S:
+                self.note(f"The audio lasts under {SHORT_S} s, which is too short to tell speakers apart.")
             microphones = tuple(microphone for file in files for microphone in file.microphones)
             return self.chain(self._setting("align"), Channels(signal, microphones))
 

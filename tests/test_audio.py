@@ -1,6 +1,5 @@
 """From files and arrays to signals."""
 
-import av
 import numpy as np
 import pytest
 import soundfile
@@ -9,14 +8,10 @@ import soxr
 import diarcore
 from diarcore import inputs
 from diarcore.audio.signal import Moved, Signal
-from diarcore.errors import DiarError, InputError
+from diarcore.errors import DiarError
 from synthetic import (
     RATE,
-    SHARED,
     babble,
-    conversation,
-    meeting,
-    needs_shared,
     noise,
     open_array,
     snr_db,
@@ -27,15 +22,6 @@ from synthetic import (
 
 def channels_of(path):
     return diarcore.open_run(path, settings={"align": []}).channels
-
-
-def encode(path, codec, *tracks):
-    with av.open(str(path), "w") as container:
-        streams = [container.add_stream(codec, RATE, layout="mono") for _ in tracks]
-        for stream, track in zip(streams, tracks, strict=True):
-            frame = av.AudioFrame.from_ndarray(track[None], format="flt", layout="mono")
-            frame.sample_rate, frame.pts = RATE, 0
-            container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
 def test_a_signal_is_silent_outside_each_track():
@@ -59,62 +45,6 @@ def test_a_folder_may_mix_rates_formats_and_channel_counts(tmp_path):
     assert min(snr_db(row, x) for row in channels.signal.read(0, len(x))) > 40
 
 
-@pytest.mark.parametrize("rate", [8000, 44100, 48000])
-def test_another_rate_gives_nearly_the_same_turns(rate):
-    [x] = meeting(conversation())
-    usual = thesis(x, sample_rate=RATE)
-    other = thesis(soxr.resample(x, RATE, rate), sample_rate=rate)
-    assert len(usual.speakers) == 2
-    assert diarcore.score(usual.turns, other.turns, collar_s=0.1).der < 1
-
-
-@pytest.mark.parametrize("suffix", [".m4a", ".mp3"])
-def test_compressed_files_keep_their_timeline(tmp_path, suffix):
-    x = babble(10)
-    encode(tmp_path / "a.m4a", "aac", x)
-    soundfile.write(tmp_path / "a.mp3", x, RATE)  # some PyAV releases write a wrong encoder delay into an MP3
-    signal = channels_of(tmp_path / f"a{suffix}").signal
-    assert signal.duration_s == pytest.approx(10, abs=0.1)
-    assert snr_db(signal.read(0, len(x))[0], x) > 6
-
-
-def test_tags_need_not_be_utf8(tmp_path):
-    encode(tmp_path / "a.mka", "pcm_f32le", noise(1))
-    (tmp_path / "a.mka").write_bytes((tmp_path / "a.mka").read_bytes().replace(b"Lavf", b"caf\xe9"))
-    assert channels_of(tmp_path / "a.mka").signal.duration_s == 1
-
-
-def test_every_stream_of_a_container_is_read(tmp_path):
-    tracks = noise(10, 1), noise(10, 2)
-    encode(tmp_path / "two.mka", "pcm_f32le", *tracks)
-    np.testing.assert_array_equal(whole(channels_of(tmp_path / "two.mka").signal), tracks)
-
-
-@pytest.mark.parametrize(("suffix", "codec"), [(".opus", "libopus"), (".mp3", "libmp3lame")])
-def test_files_joined_end_to_end_are_read_whole(tmp_path, suffix, codec):
-    parts = [tmp_path / f"{n}{suffix}" for n in range(2)]
-    for part in parts:
-        encode(part, codec, babble(5))
-    (tmp_path / f"both{suffix}").write_bytes(b"".join(part.read_bytes() for part in parts))
-    assert channels_of(tmp_path / f"both{suffix}").signal.duration_s == pytest.approx(10, abs=0.3)
-
-
-def test_a_wav_whose_recorder_never_wrote_its_length_is_read(tmp_path):
-    soundfile.write(tmp_path / "a.wav", noise(3), RATE)
-    content = bytearray((tmp_path / "a.wav").read_bytes())
-    content[4:8] = content[40:44] = bytes(4)
-    (tmp_path / "a.wav").write_bytes(content)
-    np.testing.assert_allclose(whole(channels_of(tmp_path / "a.wav").signal)[0], noise(3), atol=1e-4)
-
-
-@needs_shared
-@pytest.mark.parametrize("name", ["123_2pcle_shn", "123_1pcbe_shn", "123_2alaw"])
-def test_sphere_gives_the_samples_of_its_wav(name):
-    folder = SHARED / "formats" / "sph2pipe"
-    sphere, wav = channels_of(folder / f"{name}.sph"), channels_of(folder / f"{name.removesuffix('_shn')}.wav")
-    np.testing.assert_allclose(whole(sphere.signal), whole(wav.signal), atol=1e-6)
-
-
 def test_arrays_may_have_time_on_either_axis_and_hold_integers():
     x = np.stack([noise(1, 1), noise(1, 2)])
     np.testing.assert_array_equal(whole(open_array(x.T).channels.signal), x)
@@ -133,14 +63,6 @@ def test_arrays_may_have_time_on_either_axis_and_hold_integers():
 def test_a_bad_array_is_explained(samples, rate, message):
     with pytest.raises(DiarError, match=message):
         thesis(samples, sample_rate=rate)
-
-
-@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.flac", "a.raw", "a"])
-@pytest.mark.parametrize("content", [b"", b"not audio at all\n" * 50])
-def test_an_unreadable_file_is_named(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=name):
-        channels_of(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soundfile
 import soxr
-from numpy.typing import NDArray
 
+from diarcore.audio.pieces import BLOCK, Faults, Piece
 from diarcore.audio.recording import ArrayAudio, ListedFile, Microphone, Source
 from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
-BLOCK = 1 << 17
 # libsndfile is the faster, but it trusts an MP3's header and reads only the first stream of an Ogg file.
 FFMPEG_SUFFIXES = {
     ".aac",
@@ -36,19 +34,17 @@ FFMPEG_SUFFIXES = {
 FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
 AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".rf64", ".sph", ".w64", ".wav"}
 
-Piece = tuple[int, int, NDArray[Any]]  # audio stream from 0, rate, (n_samples, n_channels)
-
-# What holds a format's samples unchanged, by soundfile's and FFmpeg's names. For all others it is float32.
+# What holds a format's samples unchanged, by soundfile's names. For all others it is float32.
 EXACT_TYPES = dict.fromkeys(("PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW", "ALAC_16"), "int16")
 EXACT_TYPES |= dict.fromkeys(("PCM_24", "PCM_32", "ALAC_20", "ALAC_24", "ALAC_32"), "int32") | {"DOUBLE": "float64"}
-EXACT_FORMATS = {"u8": "s16", "s16": "s16", "s32": "s32", "dbl": "dbl"}
+UNREAD_BYTES = 1 << 18  # after the end of a WAV, this many are more than a tag
 
 
 @dataclass(frozen=True)
 class Decoded:
     microphones: list[Microphone]
     tracks: list[Spool]
-    damaged_packets: int  # that were skipped
+    notes: list[str]  # on what was wrong with the file
 
 
 def decode(source: Source) -> Decoded:
@@ -57,18 +53,21 @@ def decode(source: Source) -> Decoded:
         return _listed(source, decode(source.path))
     where = "array" if isinstance(source, ArrayAudio) else str(source)
     tracks: list[Spool] = []
-    damaged: list[Exception] = []
+    faults = Faults()
     if isinstance(source, ArrayAudio):
         tracks = _spool(_from_array(source), where)
     else:
         if source.suffix.lower() not in FFMPEG_SUFFIXES:
             with suppress(soundfile.LibsndfileError, TypeError):  # TypeError: a headerless .raw file
-                tracks = _spool(_from_soundfile(source), where)
-        tracks = tracks or _spool(_from_ffmpeg(source, damaged), where)
+                tracks = _spool(_from_soundfile(source, faults), where)
+        tracks = tracks or _spool(_from_ffmpeg(source, faults), where)
     if not tracks:
-        raise InputError(f"{where}: it holds no audio samples{' that can be decoded' if damaged else ''}.")
+        raise InputError(
+            f"{where}: it holds no audio samples{' that can be decoded' if faults.damaged_packets else ''}."
+        )
     channels = range(1, len(tracks) + 1) if len(tracks) > 1 else [None]
-    return Decoded([Microphone(Path(where).name, channel) for channel in channels], tracks, len(damaged))
+    name = Path(where).name
+    return Decoded([Microphone(name, channel) for channel in channels], tracks, faults.notes(name))
 
 
 def as_recorded(source: Path | ArrayAudio) -> Iterator[Piece]:
@@ -76,15 +75,15 @@ def as_recorded(source: Path | ArrayAudio) -> Iterator[Piece]:
     if isinstance(source, ArrayAudio):
         yield from _from_array(source, exact=source.samples.dtype.name in EXACT_TYPES.values())
         return
-    given = 0
+    given, faults = 0, Faults()
     if source.suffix.lower() not in FFMPEG_SUFFIXES:
         with suppress(soundfile.LibsndfileError, TypeError):
-            for piece in _from_soundfile(source, exact=True):
+            for piece in _from_soundfile(source, faults, exact=True):
                 given += len(piece[2])
                 yield piece
             if given:
                 return
-    for stream, rate, samples in _from_ffmpeg(source, [], exact=True):  # it goes on where libsndfile gave up
+    for stream, rate, samples in _from_ffmpeg(source, faults, exact=True):  # it goes on where libsndfile gave up
         if given < len(samples):
             yield stream, rate, samples[given:]
         given = max(given - len(samples), 0)
@@ -96,7 +95,7 @@ def _listed(file: ListedFile, whole: Decoded) -> Decoded:
         raise InputError(f"{file.path}: its manifest asks for channel {max(file.channels)}, and it has {count}.")
     kept = [channel - 1 for channel in file.channels] or list(range(count))
     microphones = [Microphone(file.name, whole.microphones[c].channel) for c in kept]
-    return Decoded(microphones, [whole.tracks[c] for c in kept], whole.damaged_packets)
+    return replace(whole, microphones=microphones, tracks=[whole.tracks[c] for c in kept])
 
 
 def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
@@ -128,8 +127,18 @@ def _from_array(audio: ArrayAudio, *, exact: bool = False) -> Iterator[Piece]:
         yield 0, audio.rate, samples if exact else np.ascontiguousarray(samples / full_scale, np.float32)
 
 
-def _from_soundfile(path: Path, *, exact: bool = False) -> Iterator[Piece]:
+def _from_soundfile(path: Path, faults: Faults, *, exact: bool = False) -> Iterator[Piece]:
+    path = path.absolute()  # libsndfile takes "-" for the standard input
     with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+        if file.format in ("MP3", "OGG"):  # under another format's suffix
+            return
+        faults.no_length = not file.frames and file.format in ("WAV", "WAVEX", "RF64")
+        if file.frames and file.format in ("WAV", "WAVEX") and file.endian != "BIG":
+            with path.open("rb") as raw:
+                unread = path.stat().st_size - 8 - int.from_bytes(raw.read(8)[4:], "little")
+            # libsndfile reads on past a length that was never written, and then nothing is left over.
+            if UNREAD_BYTES <= unread < path.stat().st_size - file.frames // 8:
+                faults.unread_bytes = unread
         dtype = "int16" if (file.subtype, file.samplerate) == ("PCM_16", RATE) else "float32"  # half the disk
         if exact:
             dtype = EXACT_TYPES.get(file.subtype, "float32")
@@ -137,35 +146,7 @@ def _from_soundfile(path: Path, *, exact: bool = False) -> Iterator[Piece]:
             yield 0, file.samplerate, samples
 
 
-def _from_ffmpeg(path: Path, damaged: list[Exception], *, exact: bool = False) -> Iterator[Piece]:
-    import av  # slow to import, and most runs do without it
+def _from_ffmpeg(path: Path, faults: Faults, *, exact: bool = False) -> Iterator[Piece]:
+    from diarcore.audio.containers import read  # PyAV is slow to import, and most runs do without it
 
-    # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
-    lenient: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-    try:
-        with av.open(f"file:{path}", "r", **lenient) as container:
-            if not container.streams.audio:
-                raise InputError(f"{path}: it has no audio stream.")
-            numbers = {stream.index: n for n, stream in enumerate(container.streams.audio)}
-            converters: dict[int, av.AudioResampler] = {}
-
-            def convert(stream: int, decoded: av.AudioFrame | None) -> Iterator[Piece]:
-                if decoded is not None and stream not in converters:
-                    format = EXACT_FORMATS.get(decoded.format.packed.name, "flt") if exact else "flt"
-                    converters[stream] = av.AudioResampler(format=format, frame_size=BLOCK)
-                for frame in converters[stream].resample(decoded):
-                    yield numbers[stream], frame.sample_rate, frame.to_ndarray().reshape(frame.samples, -1)
-
-            for packet in container.demux(*container.streams.audio):
-                try:
-                    frames = packet.decode()
-                except av.InvalidDataError as error:
-                    damaged.append(error)
-                    continue
-                for decoded in frames:
-                    assert isinstance(decoded, av.AudioFrame)
-                    yield from convert(packet.stream.index, decoded)
-            for stream in converters:
-                yield from convert(stream, None)
-    except (av.FFmpegError, ValueError) as error:  # ValueError: the format changes within a stream
-        raise InputError(f"{path}: cannot be read as audio ({getattr(error, 'strerror', error)}).") from error
+    return read(path, faults, exact=exact)
