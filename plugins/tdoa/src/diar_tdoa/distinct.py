@@ -11,7 +11,7 @@ from diarcore.components import PairSelector
 from diarcore.pairs import Pairs, Peaks
 from diarcore.run import Run
 
-from .features import Search
+from .features import CHANCE_HEIGHT, NOTHING_SHARED, Search
 
 WINDOW_S, HOP_S = 0.5, 0.25
 LATER = 2  # frames to the next window that shares no sound
@@ -33,16 +33,14 @@ class DistinctPairs(PairSelector, Search):
     """The most pairs that are chosen."""
     max_pairs: PositiveInt = 28
     """How many pairs are considered, those of highest xcorr."""
-    min_height: float = Field(0.05, ge=0, le=1)
+    min_height: float = Field(CHANCE_HEIGHT, ge=0, le=1)
     """If no pair's peak reaches this for a twentieth of the time, delays are chance, and are not clustered."""
 
     def __call__(self, candidates: Pairs, run: Run) -> Pairs:
         candidates = candidates.best(self.max_pairs, by=candidates.xcorr)
         peaks = self.correlator(run.filtered, candidates.channels, WINDOW_S).peaks(HOP_S, 1, run)
         if np.percentile(peaks.heights[:, :, 0], CLEAR_PERCENTILE, axis=0).max() < self.min_height:
-            run.note(
-                "The microphones share no sound, so their delays are not used. For a call, `diar run` does better."
-            )
+            run.note(NOTHING_SHARED)
             return replace(candidates.best(1, by=candidates.xcorr), projection=np.zeros((1, 1)))
         return candidates.select(cover(tells_apart(peaks), self.min_gain, self.count))
 

@@ -16,6 +16,8 @@ from .smoothing import GROUP, Smoothing
 from .weightings import Weighting
 
 BATCH = 1 << 22  # frames × pairs whose peaks coarse_delays holds at once
+CHANCE_HEIGHT = 0.05  # the highest GCC peak of unrelated sounds over half a second is mostly lower
+NOTHING_SHARED = "The microphones share no sound, so their delays are not used. For a call, `diar run` does better."
 
 
 class Search(Options):
@@ -114,14 +116,23 @@ class Tdoa(FeatureExtractor):
     name = "tdoa"
     min_channels = 2
 
+    min_height: float = Field(2 * CHANCE_HEIGHT, ge=0, le=1)
+    """If no pair's peak reaches this for a hundredth of the time, delays are chance, and the stream is all 0."""
+
     def needs(self) -> tuple[str, ...]:
-        return ("delays",)
+        return ("delays", "gcc_peaks")
 
     def __call__(self, run: Run) -> Frames:
         delays: Frames = run.feature("delays")
         values, pairs = delays.values, run.pairs
+        if pairs.xcorr.max() < self.min_height / 2 and self._by_chance(run.feature("gcc_peaks")):
+            run.note(NOTHING_SHARED)
+            values = np.zeros_like(values)
         if pairs.projection is not None:
             values = (values @ pairs.projection).astype(np.float32)
         if pairs.n_components is not None:
             values = principal_components(values, pairs.n_components)
         return Frames(values, delays.hop_s, delays.first_centre_s)
+
+    def _by_chance(self, peaks: Peaks) -> bool:
+        return bool(np.mean(peaks.heights[:, :, 0] >= self.min_height, axis=0).max() < 0.01)

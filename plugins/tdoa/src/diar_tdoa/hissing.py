@@ -1,4 +1,4 @@
-"""Channels whose own noise drowns the meeting."""
+"""Channels whose own noise, or music, drowns the meeting."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from diarcore.run import Run
 
 from .loudness import HOP, WORD, Doubles, decibels, loudness, mean_around
 from .matching import Contour, match
+from .speechless import speechless
 
 STEADY_DB = 3.0  # noise alone never rises this far over its floor for a word's length, in the treble or under 1 kHz
 FAINT_DB = 6.0  # a smaller rise is of no use if the noise is also louder than the other channels' speech
@@ -27,7 +28,7 @@ class Levels:
 
 
 class HissingChannels(Aligner):
-    """Leaves out channels that hold only steady noise, or a far noisier version of what another hears."""
+    """Leaves out channels that hold only steady noise or music, or a far noisier version of what another hears."""
 
     name = "hissing_channels"
 
@@ -54,8 +55,10 @@ class HissingChannels(Aligner):
 
         noisy = [channel for channel in range(len(tracks)) if clear and channel not in clear]
         reasons = {channel: "hissing" for channel, bad in zip(noisy, run.map(hisses, noisy), strict=True) if bad}
-        for channel in reasons:
-            run.note(f"Left out {channels.used[channel].name}: hissing.")
+        others = [channel for channel in range(len(tracks)) if channel not in reasons]
+        reasons |= dict.fromkeys(speechless(channels, others, run), "no speech")
+        for channel, reason in sorted(reasons.items()):
+            run.note(f"Left out {channels.used[channel].name}: {reason}.")
         return channels.without(reasons)
 
 
