@@ -12,4 +12,5 @@ cluster:
   initial_clusters: 16
   distance: delta_bic
   segmenter: {use: viterbi, min_duration_s: 2.5, transition_weight: 1/M}
+refine: [own_microphones]  # not in the thesis; it changes nothing unless people have microphones of their own
 score: {collar_s: 0.25}

@@ -7,4 +7,4 @@ streams:
   tdoa: {weight: 0.2}
 cluster:
   last_pass: {use: viterbi, min_duration_s: 0.8, transition_weight: 0.0001, across_pauses: false}
-refine: [second_speaker]
+refine: [own_microphones, second_speaker]

@@ -1,4 +1,4 @@
-"""The Wiener filter, MFCCs and the hybrid speech detector."""
+"""The Wiener filter, MFCCs, the hybrid speech detector, and turns by people's own microphones."""
 
 from diarcore import hookimpl
 
@@ -15,9 +15,10 @@ def diar_filters() -> list[type]:
 @hookimpl
 def diar_feature_extractors() -> list[type]:
     from .mfcc import Energy, LogMel, Mfcc
+    from .nearness import Nearness
     from .voicing import Voicing
 
-    return [Energy, LogMel, Mfcc, Voicing]
+    return [Energy, LogMel, Mfcc, Nearness, Voicing]
 
 
 @hookimpl
@@ -25,3 +26,10 @@ def diar_detectors() -> list[type]:
     from .vad import HybridVad
 
     return [HybridVad]
+
+
+@hookimpl
+def diar_refiners() -> list[type]:
+    from .owners import OwnMicrophones
+
+    return [OwnMicrophones]
