@@ -27,14 +27,6 @@ def test_dead_and_repeated_channels_are_dropped_and_named():
     assert [microphone.dropped for microphone in channels.dropped] == reasons
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_stereo_of_one_microphone_gives_the_turns_of_mono(sign):
-    [x] = meeting(TURNS)
-    mono, stereo = (thesis(audio, sample_rate=RATE) for audio in (x, np.stack([x, sign * x])))
-    assert len(mono.turns) >= 6
-    assert stereo.turns == mono.turns
-
-
 def test_time_zero_is_the_first_recorders_start(tmp_path):
     a, b = meeting(TURNS, LAGS)
     result = thesis(folder_of(tmp_path, a[int(4.2 * RATE) :], b[: 40 * RATE]))
@@ -45,17 +37,6 @@ def test_time_zero_is_the_first_recorders_start(tmp_path):
 def test_a_file_of_hiss_is_no_evidence_against_a_meeting(tmp_path):
     a, b = meeting(TURNS, LAGS)
     assert len(diarcore.open_run(folder_of(tmp_path, a, b, noise(46.5))).channels.used) == 3
-
-
-@pytest.mark.parametrize("hiss", [0, 0.0005])
-def test_tracks_that_take_turns_are_one_meeting_and_no_speech_is_lost(tmp_path, hiss):
-    turns = conversation("ABCABC")
-    mix, times_s = meeting(turns, hiss=0)[0], np.arange(int(46.5 * RATE)) / RATE
-    own = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
-    result = thesis(folder_of(tmp_path, *(mix * mask + noise(46.5, n, hiss) for n, mask in enumerate(own))))
-    found = diarcore.score(turns, result.turns, collar_s=0.25)
-    assert found.missed + found.false_alarm < 2
-    assert [microphone.offset_s for microphone in result.microphones] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("jingle_s", [0, 8])

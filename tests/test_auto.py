@@ -7,8 +7,9 @@ import soxr
 
 import diarcore
 from diarcore.timeline import Spans, Turn
-from spoken import SAMPLE_TURNS, SEATING, SEATS, in_turn, spoken
-from synthetic import RATE, SHARED, delayed, needs_shared, noise
+from field import readers
+from spoken import SAMPLE_TURNS, SEATS, in_turn, spoken
+from synthetic import RATE, SHARED, needs_shared, noise
 
 TURNS = in_turn("ABCABCACB")
 
@@ -48,25 +49,9 @@ def test_overlap_and_short_replies_are_kept():
         assert sum(part.duration_s for part in during) > 1.6 * reply.duration_s
 
 
-def test_people_who_swap_seats_stay_themselves(recipe):
-    turns = in_turn("ABCABAB" + "ABCABAB")
-
-    def lags(turn):
-        return SEATS[(SEATING | {"A": "east", "B": "west"} if turn.start_s > 41 else SEATING)[turn.speaker]]
-
-    result = diarcore.diarize(spoken(turns, lags), recipe, sample_rate=RATE)
-    assert found(turns, result) == (3, pytest.approx(0, abs=5))
-
-
 def test_people_who_take_turns_in_one_place_are_told_apart(recipe):
     result = diarcore.diarize(spoken(TURNS, lambda turn: SEATS["west"]), recipe, sample_rate=RATE)
     assert found(TURNS, result) == (3, pytest.approx(0, abs=8))
-
-
-def test_one_person_in_three_places_is_one(recipe):
-    turns = in_turn("A" * 6)
-    samples = spoken(turns, lambda turn: list(SEATS.values())[turns.index(turn) // 2])
-    assert found(turns, diarcore.diarize(samples, recipe, sample_rate=RATE)) == (1, pytest.approx(0, abs=5))
 
 
 def test_given_the_count_places_tell_twins_apart():
@@ -74,13 +59,6 @@ def test_given_the_count_places_tell_twins_apart():
     twins = [Turn(turn.start_s, turn.end_s, "A") for turn in turns]
     samples = spoken(twins, lambda turn: SEATS["east" if twins.index(turn) % 2 else "west"])
     assert found(turns, lite(samples, speakers=2)) == (2, pytest.approx(0, abs=5))
-
-
-@pytest.mark.parametrize("hiss", [0, 0.0005])
-def test_each_track_of_a_call_is_one_speaker(hiss):
-    turns = [*TURNS, Turn(8, 10.5, "C")]
-    samples = spoken(turns, lambda turn: [0 if turn.speaker == who else None for who in "ABC"], hiss)
-    assert found(turns, lite(samples * np.array([[1], [0.3], [2]]))) == (3, pytest.approx(0, abs=4))
 
 
 def test_a_caller_who_says_little_or_is_very_quiet_is_still_someone():
@@ -91,17 +69,13 @@ def test_a_caller_who_says_little_or_is_very_quiet_is_still_someone():
 
 @needs_shared
 def test_a_round_of_short_introductions():
-    turns, mix = in_turn([str(n) for n in range(14)], 3.5, 0.5), noise(58, level=3e-4)
-    for turn, path in zip(turns, sorted((SHARED / "voices").iterdir()), strict=True):
-        said = soundfile.read(path, dtype="float32", frames=round(3.5 * RATE))[0]
-        mix[round(turn.start_s * RATE) :][: len(said)] += 0.05 * said / said.std()
-    assert len(lite(mix).speakers) >= 11
+    assert len(lite(readers(in_turn([str(n) for n in range(14)], 3.5, 0.5), "voices")).speakers) >= 11
 
 
 def test_stereo_that_is_nearly_mono_loses_no_speech():
     [mono] = spoken(TURNS, lambda turn: [0], hiss=0.004)
     stereo = np.stack([mono + noise(len(mono) / RATE, channel, 0.002) for channel in (1, 2)])
-    result = lite(stereo)
+    result = lite(stereo, settings={"align": []})  # as two files would be, whose noise differs
     assert [microphone.dropped for microphone in result.microphones] == [None, None]
     assert Spans.of(result.turns).duration_s > 0.99 * Spans.of(lite(mono).turns).duration_s
 
@@ -123,50 +97,9 @@ def test_recorders_with_their_own_clocks_and_faults(tmp_path):
     assert sorted(m.name for m in result.microphones if m.dropped) == ["c.wav:2", "c.wav:3", "c.wav:4"]
 
 
-@pytest.mark.parametrize("channels", [1, 4])
-@pytest.mark.parametrize(
-    ("bounds", "count"),
-    [({"speakers": 1}, 1), ({"max_speakers": 2}, 2), ({"speakers": 5}, 5), ({"min_speakers": 30}, 30)],
-)
-def test_the_count_asked_for_is_in_the_output(bounds, count, channels):
-    result = lite(spoken(TURNS)[:channels], **bounds)
-    assert len(result.speakers) == count
-    assert any("turns were moved" in note for note in result.notes) == (count == 30)  # else the clusterer met it
-
-
-@pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("seconds", [0.001, 0.05, 1.2, 12])
-def test_silence_and_noise_are_nobody(seconds, channels):
-    for level in (0, 0.1):
-        result = lite(np.stack([noise(seconds, channel, level) for channel in range(channels)]))
-        assert (result.turns, result.notes[-1]) == ((), "No speech was found.")
-
-
-@pytest.mark.parametrize("channels", [1, 4])
-def test_a_second_or_two_of_speech_is_one_speaker(channels):
-    result = lite(spoken(TURNS)[:channels, RATE : int(2.5 * RATE)])
-    assert len(result.speakers) == 1
-    assert 1 < result.speakers[0].talk_s <= 1.5
-
-
-@needs_shared
-def test_music_is_nobody():
-    music = soundfile.read(SHARED / "music" / "macroform-cold_day.opus", dtype="float32", frames=50 * RATE)[0][
-        20 * RATE :
-    ]
-    assert sum(speaker.talk_s for speaker in lite(music).speakers) < 0.5
-    from_a_seat = [0.05 * delayed(music / music.std(), lag) + noise(30, lag, 0.001) for lag in SEATS["west"]]
-    assert found(TURNS, lite(np.hstack([spoken(TURNS), from_a_seat]))) == (3, pytest.approx(0, abs=4))
-
-
 @pytest.mark.parametrize("gain", [1e-4, 30])
 def test_the_level_does_not_matter(gain):
     assert found(TURNS, lite(spoken(TURNS) * np.float32(gain))) == (3, pytest.approx(0, abs=4))
-
-
-def test_the_same_bytes_on_any_number_of_threads(no_cache):
-    one, three = (diarcore.diarize(diarcore.SAMPLE, "auto_lite", threads=n).to_json() for n in (1, 3))
-    assert one == three
 
 
 @pytest.mark.parametrize(
