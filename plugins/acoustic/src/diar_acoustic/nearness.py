@@ -25,7 +25,6 @@ class Nearness(FeatureExtractor):
     """Each own microphone's lead in dB over the others every 100 ms, 0 in pauses. No column if none is anyone's own."""
 
     name = "nearness"
-    min_channels = 2
 
     lead_db: float = Field(4.0, gt=0)
     """Someone speaks into a microphone that is this much louder than the others, whatever their gains."""
@@ -42,7 +41,8 @@ class Nearness(FeatureExtractor):
             pieces = [common[start : start + size] for start in range(0, len(common), size * step)]
             return np.concatenate(list(run.map(lambda frames: _energies(signal, frames), pieces)))
 
-        if common and self._swing(_above_noise(measure(GLANCE, 1 + len(common) // (GLANCES * GLANCE)))):
+        step = 1 + len(common) // (GLANCES * GLANCE)
+        if signal.n_channels > 1 and common and self._swing(_above_noise(measure(GLANCE, step))):
             leads = np.pad(self._own(measure(100, 1)), ((first, 1), (0, 0)))
         return Frames(leads, HOP / RATE, HOP / RATE / 2)
 

@@ -41,10 +41,8 @@ class OwnMicrophones(Refiner):
         return ("nearness",)
 
     def __call__(self, diarization: Diarization, run: Run) -> Diarization:
-        if len(run.channels.used) == 1 or not diarization.turns:
-            return diarization
         nearness: Frames = run.feature("nearness")
-        if not nearness.values.size:
+        if not (nearness.values.size and diarization.turns):
             return diarization
         parts = [part for turn in diarization.turns for part in self._cut(turn, nearness)]
         names = self._names(parts, nearness.values.shape[1])
