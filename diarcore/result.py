@@ -1,6 +1,7 @@
 """What a run finds, and its JSON form."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from os import PathLike
@@ -12,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from diarcore.audio.recording import Microphone
 from diarcore.errors import InputError
 from diarcore.labels import format_rttm
+from diarcore.text import read_text
 from diarcore.timeline import Region, Turn
 
 FORMAT_VERSION = 1
@@ -99,8 +101,8 @@ class Result:
     def load(cls, path: str | PathLike[str]) -> "Result":
         """Open a result's JSON file."""
         try:
-            data = json.loads(Path(path).read_bytes())
-        except (OSError, ValueError) as error:
+            data = json.loads(read_text(Path(path)), parse_float=_finite, parse_constant=_finite)
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: cannot be read as JSON ({error}).") from error
         version = data.get("format_version") if isinstance(data, dict) else None
         if version != FORMAT_VERSION:
@@ -110,3 +112,9 @@ class Result:
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number

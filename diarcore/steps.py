@@ -16,6 +16,7 @@ from diarcore.cache.facts import UNKNOWABLE
 from diarcore.cache.nodes import Nodes
 from diarcore.cache.trace import Trace, kind_of
 from diarcore.errors import UsageError
+from diarcore.limits import MAX_THREADS
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -46,8 +47,8 @@ class Steps:
     """The part of a `Run` that knows nothing of audio."""
 
     def __init__(self, nodes: Nodes, listener: Listener | None, threads: int | None) -> None:
-        if threads is not None and threads < 1:
-            raise UsageError(f"threads must be at least 1, not {threads}.")
+        if threads is not None and not 1 <= threads <= MAX_THREADS:
+            raise UsageError(f"threads must be at least 1 and at most {MAX_THREADS}, not {threads}.")
         self._nodes = nodes
         self._notes: list[str] = []
         self._listener = listener or Listener()

@@ -8,9 +8,11 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from types import ModuleType
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE = re.compile(r"# ([\w./-]+\.(?:py|toml|yaml))\n")
@@ -23,6 +25,13 @@ def blocks(page):
     """The language and the text of each."""
     found = FENCE.findall(page.read_text("utf-8"))
     return [(language, re.sub(f"(?m)^{indent}", "", text)) for indent, language, text in found]
+
+
+def example(name):
+    """The first Python on that page, run as a module."""
+    module = ModuleType("example")
+    exec(next(text for language, text in blocks(DOCS / name) if language == "python"), vars(module))
+    return module
 
 
 def prose(page):

@@ -21,6 +21,7 @@ from diarcore.errors import InputError, RecipeError, UsageError
 from diarcore.study.grid import read_axes
 from diarcore.study.plan import make_plan
 from diarcore.text import MB
+from diarcore.workers import Workers
 
 EXTENDS = "extends: rt09_xcorrpairs\n"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
@@ -168,6 +169,13 @@ def test_jobs_and_threads_are_bounded(option):
     def command(jobs: options.Jobs = 1, threads: options.Threads = None): ...
 
     assert [CliRunner().invoke(app, [option, count]).exit_code for count in ("512", "513")] == [0, 2]
+
+
+def test_jobs_and_threads_are_bounded_in_python_too():
+    with pytest.raises(UsageError, match="at most 512"):
+        Workers(jobs=513)
+    with pytest.raises(UsageError, match="at most 512"):
+        open_run(np.zeros(9), sample_rate=16000, threads=513)
 
 
 def test_the_manual_states_every_limit():

@@ -66,7 +66,9 @@ def test_any_text_in_yaml(value):
     st.sampled_from(["auto", "rt09_best", "rt09_pca", "coralrom_music"]),
     st.floats(0, 3600),
     st.none() | st.integers(1, 1000),
-    st.sampled_from(["no", "null", "~", "007", "1e3", "1,5", "a: b", "#", "*a", "<<", "会議", "a\u202fb " * 40]),
+    st.sampled_from(
+        ["no", "null", "~", "007", "1e3", "1,5", "a: b", "#", "*a", "<<", "“a”", "a:\xa0b", "会議", "a\u202fb " * 40]
+    ),
 )
 def test_a_recipe(name, collar_s, fewest, split):
     changes = {"score.collar_s": collar_s, "min_speakers": fewest, "corpus": {"path": "c", "split": split}}

@@ -11,8 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from corpus_files import microphones, plant, rttm, speakers, write
-from diarcore import Registry, load_recipe, read_corpus, read_rttm, read_uem
+from diarcore import Registry, Result, Turn, load_recipe, read_corpus, read_rttm, read_uem
 from diarcore.errors import DiarError, InputError, RecipeError
+from diarcore.stored import from_turns
 from diarcore.timeline import Region
 from diarcore.transcripts.read import read_transcript
 
@@ -41,6 +42,7 @@ SAMPLES = {
     "recordings.jsonl": (corpus, json.dumps({"id": "café", "sources": [AUDIO]}, ensure_ascii=False) + "\n"),
     "ids.txt": (lambda path: corpus("all.csv", split=path), "# first\ncafé\n"),
     "music.txt": (read_labels, "0.5\t12.25\tmusic\n12.25\t1300.5\tspeech with music\n"),
+    "a.json": (Result.load, from_turns("cafe", [Turn(0.5, 2.0, "会議")]).to_json()),
     "a.ctm": (read_transcript, "café 1 0.5 0.25 olé 0.9\n"),
     "a.srt": (read_transcript, "1\n00:00:01,000 --> 00:00:02,500\n会議\n"),
 }
@@ -71,7 +73,7 @@ def test_a_file_gives_the_same_however_it_was_saved(name):
     if isinstance(clean, tuple):
         assert (clean[0]["café"], clean[1]["café"], clean[2]) == ([Path("audio/café 1.wav").resolve()], ["Zoë"], ())
     for form, save in SAVED.items():
-        if form != "no-break spaces" or not name.endswith((".jsonl", ".srt")):
+        if form != "no-break spaces" or not name.endswith((".json", ".jsonl", ".srt")):
             assert read(write(name.upper(), save(text))) == clean, form
 
 
@@ -100,6 +102,12 @@ def test_garbage_is_read_or_refused_and_never_a_crash(name, edits, noise):
     for data in (text, noise):
         with suppress(DiarError):
             read(write(name, data))
+
+
+@pytest.mark.parametrize("time", ["NaN", "1e999", "[" * 100_000], ids=["nan", "huge", "deep"])
+def test_a_result_with_a_senseless_time_is_refused(time):
+    with pytest.raises(InputError, match="cannot be read as JSON"):
+        Result.load(write("a.json", SAMPLES["a.json"][1].replace("0.5", time)))
 
 
 def test_a_list_finds_files_whose_accents_macos_decomposed():

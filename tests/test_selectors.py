@@ -17,8 +17,8 @@ from diarcore.errors import RecipeError
 from diarcore.pairs import Pairs
 from diarcore.pipeline import finish
 from diarcore.run import Listener
+from manual import example
 from synthetic import RATE, babble, conversation, delayed, meeting, noise, open_array
-from test_docs import example
 
 RAW = {"align": [], "filter": []}
 PUBLISHED = {  # selectors, size, delay weight

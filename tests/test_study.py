@@ -21,7 +21,7 @@ from diarcore.study import compare, plots, report, sweep
 from diarcore.study.grid import read_axes
 from diarcore.study.plan import make_plan
 from diarcore.tables import Table
-from test_docs import DOCS, example
+from manual import DOCS, example
 
 
 @pytest.fixture

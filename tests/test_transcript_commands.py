@@ -11,7 +11,7 @@ from diarcore.errors import UsageError
 from diarcore.labels import format_rttm
 from diarcore.stored import from_turns
 from diarcore.transcripts.remarks import remarks
-from test_docs import example
+from manual import example
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nHello.\n\n2\n00:00:03,000 --> 00:00:04,000\nHi.\n"
 TURNS = [Turn(0, 2.5, "Ann"), Turn(2.5, 5, "Bob")]

@@ -18,8 +18,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from diarcore.errors import InputError, UsageError
 from diarcore.known.hearing import Heard, pooled
 from diarcore.labels import safe_id
-from diarcore.labels.lines import contents, read_text
+from diarcore.labels.lines import contents
 from diarcore.output import OutputFolder
+from diarcore.text import read_text
 
 FORMAT_VERSION = 1
 

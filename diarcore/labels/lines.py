@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from diarcore.errors import InputError
 from diarcore.limits import MAX_TIME_S
-from diarcore.text import read_text as read_text
+from diarcore.text import read_text
 
 T = TypeVar("T")
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
@@ -23,6 +22,7 @@ from diarcore.components import (
     Writer,
     by_name,
 )
+from diarcore.recipe.syntax import dump
 
 
 class Stream(Options):
@@ -84,7 +84,7 @@ class Recipe(Options):
     def to_yaml(self) -> str:
         """With every default filled in, so that it gives the same results whatever the defaults become."""
         data = {key: value for key, value in to_data(self).items() if key != "corpus" or value}
-        return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+        return dump(data)
 
 
 def to_data(value: object) -> Any:

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 
 from diarcore.errors import UsageError
 from diarcore.labels import Labels
+from diarcore.limits import MAX_COLLAR_S
 from diarcore.timeline import Spans, Turn
 
 from .assignment import best_assignment
 from .comparison import compare
 from .grid import US_PER_S, Grid
 from .result import Score
-
-_MAX_COLLAR_S = 3600
 
 
 def score(
@@ -60,8 +59,8 @@ def score(
 
 
 def check_collar(collar_s: float) -> None:
-    if not 0 <= collar_s <= _MAX_COLLAR_S:
-        raise UsageError(f"The collar must be from 0 to {_MAX_COLLAR_S} seconds, not {collar_s:g}. NIST's is 0.25.")
+    if not 0 <= collar_s <= MAX_COLLAR_S:
+        raise UsageError(f"The collar must be from 0 to {MAX_COLLAR_S} seconds, not {collar_s:g}. NIST's is 0.25.")
 
 
 def _jaccard_error_sum(

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from diarcore.errors import InputError
 from diarcore.labels.lines import NUMBER
-
-_MAX_TIME_S = 1e10
+from diarcore.limits import MAX_TIME_S
 
 
 class Entry(NamedTuple):
@@ -45,7 +44,7 @@ class Entry(NamedTuple):
         try:
             if isinstance(value, bool) or (isinstance(value, str) and not NUMBER.fullmatch(value.strip())):
                 raise ValueError
-            if abs(number := float(value)) > _MAX_TIME_S:
+            if abs(number := float(value)) > MAX_TIME_S:
                 raise ValueError
         except (TypeError, ValueError, OverflowError):
             raise self.error(key, "a number such as 12.5") from None

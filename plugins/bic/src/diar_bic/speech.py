@@ -52,13 +52,13 @@ class Speech:
         before, after, edges_s = self.times_s[changes - 1], self.times_s[changes], self.spans.edges_s
         span_end = edges_s[np.searchsorted(edges_s, before, side="right")]
         cuts_s = [-np.inf, *np.where(span_end <= after, span_end, (before + after) / 2), np.inf]
-        turns = []
+        turns, spans = [], list(self.spans)
         for n, (start, stop) in enumerate(stretches(labels)):
             mean = scores.log_likelihoods[start:stop].mean(axis=0, dtype=np.float64) / self.step
             odds = np.exp(mean - mean.max())
             speaker, confidence = str(labels[start]), float(odds[labels[start]] / odds.sum())
             first, last = np.searchsorted(edges_s, cuts_s[n : n + 2], side="right")
-            near = Spans(edges_s[first - first % 2 : last + last % 2].reshape(-1, 2).tolist())
+            near = Spans(spans[first // 2 : (last + 1) // 2])
             turns += [Turn(a, b, speaker, confidence) for a, b in near & Spans([(cuts_s[n], cuts_s[n + 1])])]
         return Diarization(tuple(turns), {str(n): self._voice(cluster) for n, cluster in enumerate(clusters)})
 
