@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from diarcore.audio.decode import decode
+from diarcore.audio.headers import check_headers
 from diarcore.audio.recording import ArrayAudio, Channels, Microphone, Recording
 from diarcore.audio.signal import RATE, Deferred, Samples, Signal, Track
 from diarcore.cache import Cache
@@ -18,6 +19,7 @@ from diarcore.cache.watched import watched
 from diarcore.clusters import StreamFrames
 from diarcore.components import Component, Detector
 from diarcore.errors import DiarError, InputError, RecipeError, suggest
+from diarcore.limits import check_channels
 from diarcore.pairs import Pairs
 from diarcore.recipe.schema import Recipe
 from diarcore.steps import Listener, Steps, default_threads
@@ -195,11 +197,13 @@ class Run(Steps):
     def _aligned(self) -> Channels:
         def align() -> Channels:
             with self.step("read"):
+                check_headers(self._recording)
                 files = list(self.map(decode, self._recording.sources))
             for file in files:
                 for text in file.notes:
                     self.note(text)
             signal = Signal(tuple(track for file in files for track in file.tracks))
+            check_channels(signal.n_channels, self._recording.name)
             if signal.duration_s < SHORT_S:
                 self.note(f"The audio lasts under {SHORT_S} s, which is too short to tell speakers apart.")
             microphones = tuple(microphone for file in files for microphone in file.microphones)

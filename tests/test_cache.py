@@ -96,7 +96,7 @@ def test_cold_warm_and_without_give_the_same_bytes_and_warm_opens_no_audio(monke
     monkeypatch.setenv("DIAR_CACHE", "off")
     without = diarize()
     assert cold == without
-    assert warm == (cold[0], {"agglomerative"})
+    assert warm == (cold[0], {"agglomerative", "own_microphones"})
     assert "Left out array:4" in warm[0]
     assert '"first": "array:' in warm[0]
 
@@ -112,15 +112,15 @@ def test_a_sweep_computes_only_what_each_setting_reaches():
     cache = Cache(folder=None)
     diarize(cache=cache)
     clustering = {"streams.tdoa.weight": 0.4, "cluster.segmenter.transition_weight": 3}
-    assert diarize(clustering, cache=cache)[1] == {"agglomerative"}
+    assert diarize(clustering, cache=cache)[1] == {"agglomerative", "own_microphones"}
     for count in (1, 2):
-        assert diarize({"pairs.count": count}, cache=cache)[1] == {"agglomerative", *DELAYS}
-    assert diarize(cache=cache)[1] == {"agglomerative"}
+        assert diarize({"pairs.count": count}, cache=cache)[1] == {"agglomerative", "own_microphones", *DELAYS}
+    assert diarize(cache=cache)[1] == {"agglomerative", "own_microphones"}
 
 
 def test_another_process_needs_only_the_signals_again_for_other_pairs():
     diarize()
-    assert diarize({"pairs.count": 2})[1] == {"agglomerative", *DELAYS, *SIGNALS}
+    assert diarize({"pairs.count": 2})[1] == {"agglomerative", "own_microphones", *DELAYS, *SIGNALS}
 
 
 @pytest.mark.parametrize("folder", ["disk", None])
@@ -461,7 +461,8 @@ def test_the_cost_is_that_of_a_run_with_no_cache():
     for run in runs:
         finish(run)
     assert runs[0].cost_s == pytest.approx(cold.computed.total())
-    cold.computed["agglomerative"] = warm.computed["agglomerative"]
+    for step in ("agglomerative", "own_microphones"):
+        cold.computed[step] = warm.computed[step]
     assert runs[1].cost_s == pytest.approx(cold.computed.total())
 
 

@@ -82,6 +82,25 @@ def test_a_header_that_overstates_the_length_is_not_believed(suffix, marker, off
     check_headers(recording(Path(f"a.{suffix}")))
 
 
+@pytest.mark.parametrize("unused", ["decode", "check_headers"], ids=["before decoding", "while decoding"])
+def test_a_run_holds_its_audio_to_the_limits(monkeypatch, unused):
+    monkeypatch.setattr(f"diarcore.run.{unused}", lambda _: None)
+    monkeypatch.setattr(limits, "MAX_HOURS", 1 / 900)
+    monkeypatch.setattr(limits, "MAX_CHANNELS", 3)
+    Path("two").mkdir()
+    for name in ("two/a.wav", "two/b.wav"):
+        silence(name, channels=2)
+    cases = {
+        silence("long.mp3", 5 * 16000): "long.mp3: it lasts over",
+        silence("slow.wav", rate=1): "slow.wav: its rate is given as 1 ",
+        silence("wide.wav", channels=4): "wide.wav: 4 channels",
+        "two": "two: 4 channels",
+    }
+    for path, message in cases.items():
+        with pytest.raises(InputError, match=message):
+            open_run(path).channels  # noqa: B018
+
+
 def test_an_array_is_held_to_the_same_limits():
     with pytest.raises(InputError, match="lasts over 48 hours"):
         open_run(np.broadcast_to(0.0, 49 * 3600 * 16000), sample_rate=16000)

@@ -1,6 +1,7 @@
 """The audio streams that FFmpeg finds in a file, each on the file's own clock."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,13 @@ LEAP_S, JOINED_LEAP_S = 3600.0, 10.0
 
 def read(path: Path, faults: Faults, *, exact: bool) -> Iterator[Piece]:
     """As float32, or if `exact` at the samples' own depth."""
+    with opened(path, faults) as container:
+        yield from _pieces(container, faults, exact=exact)
+
+
+@contextmanager
+def opened(path: Path, faults: Faults) -> Iterator[InputContainer]:
+    """It has an audio stream. FFmpeg's errors, in opening or in reading, become messages."""
     # FFmpeg gets the open file and no protocol, so it can open nothing that a playlist or the file's name points to.
     options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if faults.no_length else {})
     # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
@@ -33,7 +41,7 @@ def read(path: Path, faults: Faults, *, exact: bool) -> Iterator[Piece]:
             with av.open(file, "r", container_options=options, **lenient) as container:
                 if not container.streams.audio:
                     raise InputError(f"{path}: it has no audio stream.")
-                yield from _pieces(container, faults, exact=exact)
+                yield container
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read as audio ({cause}).{_advice(path, error)}") from error

@@ -10,6 +10,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from diarcore import limits
 from diarcore.audio.pieces import BLOCK, Faults, Piece
 from diarcore.audio.recording import ArrayAudio, ListedFile, Microphone, Source
 from diarcore.audio.signal import RATE, Samples, Spool, blocks
@@ -110,10 +111,13 @@ def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
         if samples.dtype.kind == "f" and not np.isfinite(samples).all():
             raise InputError(f"{name}: some samples are NaN or infinite. Export the audio again.")
         if stream not in streams:
+            limits.check_rate(rate, name)
+            limits.check_channels(sum(map(len, streams.values())) + samples.shape[1], name)
             streams[stream] = [Spool(samples.dtype) for _ in samples.T]
             if rate != RATE:
                 resamplers[stream] = soxr.ResampleStream(rate, RATE, samples.shape[1])
         append(stream, resamplers[stream].resample_chunk(samples) if stream in resamplers else samples)
+        limits.check_length(streams[stream][0].n_samples / RATE, name)
     for stream, resampler in resamplers.items():
         append(stream, resampler.resample_chunk(np.empty((0, len(streams[stream])), np.float32), last=True))
     return [spool for stream in sorted(streams) for spool in streams[stream]]

@@ -8,11 +8,11 @@ import soundfile
 
 from diarcore import limits
 from diarcore.audio.decode import FFMPEG_SUFFIXES
+from diarcore.audio.pieces import Faults
 from diarcore.audio.recording import ArrayAudio, ListedFile, Recording
 
 
 def check_headers(recording: Recording) -> None:
-    """A file that cannot be opened is left for the decoder to explain."""
     count = 0
     for source in recording.sources:
         if isinstance(source, ArrayAudio):
@@ -26,7 +26,7 @@ def check_headers(recording: Recording) -> None:
 
 
 def _checked_channels(path: Path) -> int:
-    if not path.is_file():  # a pipe can be read only once
+    if not path.is_file():  # a pipe can be read only once, and the decoder explains the rest
         return 0
     if path.suffix.lower() not in FFMPEG_SUFFIXES:
         with suppress(soundfile.LibsndfileError, TypeError):
@@ -36,7 +36,7 @@ def _checked_channels(path: Path) -> int:
 
 def _by_soundfile(path: Path) -> int:
     """A header's length may be wrong, so it counts only if a sample can be read past the limit."""
-    with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+    with soundfile.SoundFile(os.fsencode(path.absolute()) if os.name == "posix" else path.absolute()) as file:
         limits.check_channels(file.channels, path)
         limits.check_rate(file.samplerate, path)
         if file.frames > (most := round(limits.MAX_HOURS * 3600 * file.samplerate)):
@@ -49,8 +49,10 @@ def _by_ffmpeg(path: Path) -> int:
     """A header's length may be wrong, so it counts only if the packets add up to it."""
     import av  # slow to import, and most runs do without it
 
+    from diarcore.audio.containers import opened
+
     count = 0
-    with suppress(av.FFmpegError, ValueError), av.open(f"file:{path}", "r") as container:
+    with opened(path, Faults()) as container:
         for stream in container.streams.audio:
             if (codec := stream.codec_context) and codec.sample_rate:
                 count += codec.layout.nb_channels
