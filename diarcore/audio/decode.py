@@ -110,6 +110,8 @@ def _spool(pieces: Iterable[Piece], name: str) -> list[Spool]:
     for stream, rate, samples in pieces:
         if samples.dtype.kind == "f" and not np.isfinite(samples).all():
             raise InputError(f"{name}: some samples are NaN or infinite. Export the audio again.")
+        if samples.dtype == np.int16 and rate != RATE:
+            samples = samples * np.float32(2**-15)
         if stream not in streams:
             limits.check_rate(rate, name)
             limits.check_channels(sum(map(len, streams.values())) + samples.shape[1], name)
@@ -143,7 +145,7 @@ def _from_soundfile(path: Path, faults: Faults, *, exact: bool = False) -> Itera
             # libsndfile reads on past a length that was never written, and then nothing is left over.
             if UNREAD_BYTES <= unread < path.stat().st_size - file.frames // 8:
                 faults.unread_bytes = unread
-        dtype = "int16" if (file.subtype, file.samplerate) == ("PCM_16", RATE) else "float32"  # half the disk
+        dtype = "int16" if file.subtype == "PCM_16" else "float32"  # numpy converts faster; at 16 kHz, half the disk
         if exact:
             dtype = EXACT_TYPES.get(file.subtype, "float32")
         while len(samples := file.read(BLOCK, dtype=dtype, always_2d=True)):

@@ -52,7 +52,10 @@ class LogMel(FeatureExtractor):
             samples = signal.read_frames(frames, hop, length + 2)[0]
             return power(stft(samples[1:-1] - self.pre_emphasis * samples[:-2], window, hop, n_fft)) @ bank
 
-        energies = np.concatenate(list(run.map(analyse, blocks(signal.n_frames(hop), BLOCK_FRAMES))))
+        pieces = blocks(signal.n_frames(hop), BLOCK_FRAMES)
+        energies = np.empty((pieces[-1].stop, self.bands), np.float32)
+        for frames, part in zip(pieces, run.map(analyse, pieces), strict=True):
+            energies[frames.start : frames.stop] = part
         energies += max(float(energies.mean(dtype=np.float64)) * 10 ** (-self.range_db / 10), 1e-30)
         return Frames(np.log(energies, out=energies), hop / RATE, hop / RATE / 2)
 

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from diarcore.audio.signal import blocks
 from diarcore.components import Detector
-from diarcore.numerics.gmm import Gmm, moments
+from diarcore.numerics.gmm import CHUNK, Gmm, moments
 from diarcore.numerics.viterbi import min_duration_path
 from diarcore.run import Run
 from diarcore.timeline import Frames, Region, stretches
@@ -59,12 +60,14 @@ class HybridVad(Detector):
         evidence = np.where(loud & _near(voiced, reach // 2), 1.0, -1.0)
         speech, possible = self._decode(evidence, hop_s), _near(voiced, reach) & heard
         features = np.column_stack([level, run.feature("mfcc").at(energy.centres_s)])
-        data = moments((features - features[heard].mean(axis=0)) / (features[heard].std(axis=0) + 1e-6))
+        mean, deviation = features[heard].mean(axis=0), features[heard].std(axis=0) + 1e-6
+        features -= mean
+        features /= deviation
         for _ in range(self.iterations):
             if speech[heard].all() or not speech[heard].any():
                 break
             classes = (speech & heard, self.speech_gaussians), (~speech & heard, self.silence_gaussians)
-            spoken, silent = run.map(lambda each: _fit(data, *each).log_likelihoods(data), classes, progress=False)
+            spoken, silent = run.map(lambda each: _scores(features, *each), classes, progress=False)
             evidence = np.where(possible, (spoken - silent).clip(-MOST_EVIDENCE, MOST_EVIDENCE), -MOST_EVIDENCE)
             speech = self._decode(evidence, hop_s)
         for start, stop in stretches(speech)[1:-1]:
@@ -83,9 +86,12 @@ class HybridVad(Detector):
         return min_duration_path(np.column_stack([np.zeros_like(evidence), evidence]), durations, 0.0) == 1
 
 
-def _fit(data: NDArray[np.float32], mask: Mask, n_gaussians: int) -> Gmm:
+def _scores(features: NDArray[np.float32], mask: Mask, n_gaussians: int) -> NDArray[np.float32]:
+    """Every frame's log-likelihood under a GMM of those in the mask."""
     which = np.flatnonzero(mask)
-    return Gmm.fit(data[which[:: 1 + len(which) // MOST_TRAINING_FRAMES]], n_gaussians, floor=0.01)
+    model = Gmm.fit(moments(features[which[:: 1 + len(which) // MOST_TRAINING_FRAMES]]), n_gaussians, floor=0.01)
+    parts = (features[part.start : part.stop] for part in blocks(len(features), CHUNK))
+    return np.concatenate([model.log_likelihoods(moments(part)) for part in parts])
 
 
 def _heard(level: NDArray[np.float32]) -> Mask:
