@@ -1,16 +1,20 @@
 """Multi-channel audio that is read in blocks, as often as needed, and never held whole in memory."""
 
+import errno
 import tempfile
 import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import soxr
 from numpy.typing import DTypeLike, NDArray
+
+from diarcore.errors import OutputError
 
 RATE = 16_000  # every signal in a run has this many samples a second
 
@@ -48,15 +52,21 @@ class Spool(Track):
     def __init__(self, dtype: DTypeLike = np.float32) -> None:
         self.n_samples = 0
         self._dtype = np.dtype(dtype)
-        self._file = tempfile.TemporaryFile(prefix="diar-")  # noqa: SIM115
+        try:
+            self._file = tempfile.TemporaryFile(prefix="diar-")  # noqa: SIM115
+        except OSError as error:
+            raise _no_room(error) from error
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def append(self, samples: NDArray[Any]) -> None:
         with self._lock:
-            self._file.seek(self._dtype.itemsize * self.n_samples)
-            self._file.write(np.ascontiguousarray(samples, self._dtype).data)
-            self._file.flush()
+            try:
+                self._file.seek(self._dtype.itemsize * self.n_samples)
+                self._file.write(np.ascontiguousarray(samples, self._dtype).data)
+                self._file.flush()
+            except OSError as error:
+                raise _no_room(error) from error
             self.n_samples += len(samples)
 
     def fill(self, out: Samples, start: int) -> None:
@@ -66,6 +76,17 @@ class Spool(Track):
             self._file.readinto(stored.data)
         if stored is not out:
             np.multiply(stored, np.float32(2**-15), out=out)
+
+
+def _no_room(error: OSError) -> OutputError:
+    advice = "" if error.errno == errno.EMFILE else " Make room on that disk, or set TMPDIR to a folder on another."
+    where = tempfile.tempdir or "TMPDIR"
+    return OutputError(f"{where}: temporary audio cannot be written here ({error.strerror}).{advice}")
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries once more to write what a full disk refused
+        file.close()
 
 
 class Moved(Track):

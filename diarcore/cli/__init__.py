@@ -15,6 +15,7 @@ import typer
 from diarcore.cli.console import err, out
 from diarcore.errors import DiarError, PluginError
 from diarcore.registry import Registry
+from diarcore.stopping import on_signals
 
 
 @cache
@@ -73,8 +74,9 @@ def main() -> None:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_diar)
     try:
-        _add_commands(app)
-        app(prog_name="diar")
+        with on_signals(last=err.show_cursor):
+            _add_commands(app)
+            app(prog_name="diar")
     except DiarError as error:
         report(error)
         sys.exit(error.exit_status)

@@ -1,10 +1,9 @@
 """A command's work on several recordings: progress, the log, and one failure not stopping the rest."""
 
-import shlex
-import sys
-import time
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ import typer
 from diarcore.audio.recording import Recording
 from diarcore.cli import registry, report
 from diarcore.cli.console import err
+from diarcore.cli.log import Log
 from diarcore.cli.progress import Bar
 from diarcore.corpus import Corpus, gather
 from diarcore.errors import DiarError, OutputError
@@ -21,7 +21,7 @@ from diarcore.recipe import Recipe, load_recipe
 from diarcore.run import Listener, Run
 from diarcore.workers import Monitor, Outcome, Task, Workers
 
-LOG = "diar.log"
+_ON_SCORING = re.compile("No reference was found|Nothing is scored|Not scored|Scored from|UEMs are from")
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Batch(Monitor):
     def __init__(self, paths: Sequence[Path] | Corpus, out: Path, *, also_read: Iterable[Path] = ()) -> None:
         corpus = paths if isinstance(paths, Corpus) else _as_corpus(paths)
         self.failed = False
-        self._log = [f"# {time.strftime('%Y-%m-%d %H:%M:%S')} diar {shlex.join(sys.argv[1:])}"]
+        self._log = Log(out)
         self._said: set[str] = set()
         self._bar = Bar()
         for text in corpus.notes:
@@ -126,11 +126,12 @@ class Batch(Monitor):
     def heard(self, outcome: Outcome) -> None:
         for text in outcome.notes:
             self.note(f"{outcome.id}: {text}")
-        self._log += [f"{outcome.id}: {step} {seconds:.3f} s" for step, seconds in outcome.steps]
+        self._log.lines += [f"{outcome.id}: {step} {seconds:.3f} s" for step, seconds in outcome.steps]
         if outcome.details:
-            self._log.append(outcome.details)
-            self.out.path.mkdir(parents=True, exist_ok=True)
-            self.fail(DiarError(f"{outcome.error} The details are in {self.out.path / LOG}."))
+            self._log.lines.append(outcome.details)
+            with suppress(OSError):
+                self.out.path.mkdir(parents=True, exist_ok=True)
+            self.fail(DiarError(f"{outcome.error} The details are in {self._log.path}."))
         elif outcome.error:
             self.fail(outcome.error)
         self._bar.advance()
@@ -140,17 +141,14 @@ class Batch(Monitor):
         if text in self._said:
             return False
         self._said.add(text)
-        self._log.append(text)
+        self._log.lines.append(text)
         return True
 
     def _write_log(self) -> None:
-        if self._log and self.out.path.is_dir():
-            lines, self._log = self._log, []
-            try:
-                with (self.out.path / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
-                    log.writelines(f"{line}\n" for line in lines)
-            except OSError as error:
-                self.fail(OutputError(f"{self.out.path / LOG}: cannot be written ({error.strerror})."))
+        try:
+            self._log.flush()
+        except OutputError as error:
+            self.fail(error)
 
 
 def recipe_and_corpus(
@@ -169,6 +167,11 @@ def recipe_and_corpus(
     if given and given.name:
         recipe = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     return recipe, given
+
+
+def unscored(corpus: Corpus) -> Corpus:
+    """For a command that scores nothing, and so need not say what cannot be scored."""
+    return replace(corpus, notes=tuple(note for note in corpus.notes if not _ON_SCORING.match(note)))
 
 
 def _as_corpus(paths: Sequence[Path]) -> Corpus:

@@ -9,9 +9,10 @@ from diarcore.audio.recording import Recording
 from diarcore.cli import console, registry
 from diarcore.cli.batch import Batch
 from diarcore.cli.score_table import print_scores
+from diarcore.kept import Diarized, Results
 from diarcore.recipe import Recipe
 from diarcore.recipe.prepare import prepare
-from diarcore.resume import Diarized, Results, diarize_missing
+from diarcore.resume import diarize_missing
 from diarcore.scoring import Score, score
 from diarcore.workers import Outcome, Workers
 
@@ -20,7 +21,7 @@ def diarize_all(
     recipe: Recipe, batch: Batch, workers: Workers, *, reference: Path | None, uem: Path | None, redo: bool
 ) -> None:
     """What is printed follows the recordings' order, whichever ends first."""
-    results = Results(prepare(recipe, registry(), batch.note), batch.out)
+    results = Results(prepare(recipe, registry(), batch.note), batch.out, registry())
     rules = recipe.score.model_dump()
     scores: dict[str, Score] = {}
     unprinted, ended = deque(batch.recordings), dict[str, Outcome]()

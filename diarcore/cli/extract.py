@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -53,7 +52,9 @@ def extract(
     reference: options.Reference = None,
     timeline: options.Timeline = None,
     jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     threads: options.Threads = None,
+    redo: options.Redo = False,
 ) -> None:
     """Write a folder of clean clips for each speaker, and list them in clips.csv.
 
@@ -61,14 +62,15 @@ def extract(
     """
     from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import console, registry
-    from diarcore.cli.batch import Batch, recipe_and_corpus
+    from diarcore.cli.batch import Batch, recipe_and_corpus, unscored
     from diarcore.errors import UsageError
-    from diarcore.extract.folder import MANIFEST, Manifest
-    from diarcore.extract.job import extract_run
+    from diarcore.extract.batch import extract_missing
+    from diarcore.extract.folder import MANIFEST
     from diarcore.extract.rules import Rules, default_recipe, for_extraction
+    from diarcore.recipe.lineage import recipe_files
     from diarcore.recipe.load import with_speakers
     from diarcore.recipe.prepare import prepare
-    from diarcore.workers import Outcome, Task, Workers
+    from diarcore.workers import Outcome, Workers
 
     rules = Rules(
         min_s=min_length,
@@ -79,30 +81,27 @@ def extract(
         keep_music=keep_music,
         beamformed=source is Source.beamformer,
     )
-    workers, name = Workers(jobs, threads=threads), recipe or default_recipe(rules)
+    workers, name = Workers(jobs, scheduler, threads), recipe or default_recipe(rules)
     checked, given = recipe_and_corpus(name, settings, inputs, corpus=corpus, split=split, reference=reference)
     if not given:
         raise UsageError("Give one or more recordings, or --corpus.")
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
-    batch = Batch(given, out)
+    checked = checked.model_copy(update={"corpus": None})  # each recording's saved recipe is for it alone
+    batch = Batch(unscored(given), out, also_read=recipe_files(name, registry()))
     checked, music = for_extraction(checked, rules, registry(), batch.note)
     checked = prepare(checked, registry(), batch.note)
-    manifest, job = Manifest(batch.out), partial(extract_run, rules=rules, music=music, out=batch.out)
     unprinted, ended = [recording.id for recording in batch.recordings], dict[str, "list[Clip] | None"]()
 
     def receive(outcome: Outcome) -> None:
         """What is printed follows the recordings' order, whichever ends first."""
-        batch.heard(outcome)
         ended[outcome.id] = outcome.value
-        if outcome.error is None:
-            manifest.write(outcome.id)
         while unprinted and unprinted[0] in ended:
             if (clips := ended.pop(id := unprinted.pop(0))) is not None:
                 with batch.paused():
                     _print_clips(id, clips)
 
-    with batch.working(), manifest:
-        workers.run([Task(job, recording, {0: checked}) for recording in batch.recordings], receive, batch)
+    with batch.working():
+        extract_missing(batch.recordings, checked, rules, music, batch.out, workers, batch, receive, redo=redo)
     console.out.print(f"Wrote {out / MANIFEST}")
     batch.close()
 

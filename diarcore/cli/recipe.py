@@ -40,7 +40,8 @@ def recipe(
     from diarcore.cli.console import err
     from diarcore.cli.diarize import diarize_all
     from diarcore.recipe.extras import with_formats, with_known
-    from diarcore.recipe.load import find_recipe, with_speakers
+    from diarcore.recipe.lineage import recipe_files
+    from diarcore.recipe.load import with_speakers
     from diarcore.sample import SAMPLE
     from diarcore.sample.corpus import THAT_WAS_IT, sample_corpus
     from diarcore.workers import Workers
@@ -56,7 +57,7 @@ def recipe(
         from diarcore.transcripts.attach import with_transcripts
 
         chosen = with_transcripts(chosen, transcript)
-    batch = Batch(chosen, out, also_read=[find_recipe(name, registry())])
+    batch = Batch(chosen, out, also_read=recipe_files(name, registry()))
     if not inputs:
         reference = uem = None  # a corpus has said which labels it lacks
     diarize_all(checked, batch, workers, reference=reference, uem=uem, redo=redo)

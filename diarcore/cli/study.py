@@ -53,6 +53,7 @@ def sweep(
     """Score a recipe at every combination of some settings; with no input, on the sample meeting."""
     from diarcore.cli import console, registry
     from diarcore.cli.batch import Batch
+    from diarcore.recipe.lineage import recipe_files
     from diarcore.sample.corpus import THAT_WAS_IT
     from diarcore.study import report
     from diarcore.study.conduct import conduct
@@ -75,7 +76,8 @@ def sweep(
         collar_s=collar,
         registry=registry(),
     )
-    batch = Batch(plan.corpus, out)
+    names = filter(None, [*arguments[:count], baseline])
+    batch = Batch(plan.corpus, out, also_read=[file for name in names for file in recipe_files(name, registry())])
     with batch.working():
         study = conduct(plan, metric.value, workers, batch.out, registry(), batch, redo=redo)
     if format is Format.csv:
@@ -86,8 +88,8 @@ def sweep(
         blocks = [*report.summary(study), *(report.meetings(study) if meetings else ())]
         text = report.as_text(blocks) if format is Format.text else report.as_markdown(blocks)
     typer.echo(text, nl=False)
-    names = write_report(study, batch.out)
-    console.err.print(f"\nWrote {', '.join(names)} in {out}, beside a folder of results for each system.")
+    written = write_report(study, batch.out)
+    console.err.print(f"\nWrote {', '.join(written)} in {out}, beside a folder of results for each system.")
     if plan.is_sample:
         console.err.print(f"{THAT_WAS_IT}\nFor your own meetings, add:  --corpus PATH")
     batch.close()

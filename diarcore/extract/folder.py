@@ -6,13 +6,15 @@ whichever runs filled the folder, and in whichever processes.
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
 from dataclasses import astuple, dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from diarcore.errors import OutputError
-from diarcore.labels.ids import some
+from diarcore.extract.rules import Rules
+from diarcore.kept import SAVED_RECIPE
+from diarcore.labels.ids import safe_id, some
 from diarcore.output import LEDGER, OutputFolder
+from diarcore.recipe import Recipe
 from diarcore.tables import Table
 from diarcore.timeline import Turn
 
@@ -36,9 +38,9 @@ class Clip:
     @classmethod
     def of(cls, id: str, turn: Turn, source: str) -> "Clip":
         """Its name stays its own if all clips are put in one folder, and sorts by time."""
-        stem = id.encode()[:180].decode(errors="ignore")
-        name = f"{stem}_{turn.speaker}_{round(1000 * turn.start_s):08}_{round(1000 * turn.end_s):08}.wav"
-        return cls(id, turn.speaker, turn.start_s, turn.end_s, turn.confidence, f"{id}/{turn.speaker}/{name}", source)
+        speaker = _shortened(safe_id(turn.speaker), 50)
+        name = f"{_shortened(id, 180)}_{speaker}_{round(1000 * turn.start_s):08}_{round(1000 * turn.end_s):08}.wav"
+        return cls(id, turn.speaker, turn.start_s, turn.end_s, turn.confidence, f"{id}/{speaker}/{name}", source)
 
     @property
     def duration_s(self) -> float:
@@ -57,7 +59,7 @@ def claim(folder: OutputFolder, files: Sequence[Path]) -> list[str]:
     """
     origin, earlier = [mark for file in files for mark in (str(file.resolve()), _glimpse(file))], folder.recall(_ORIGIN)
     is_other = isinstance(earlier, list) and earlier and not any(mark in earlier for mark in origin)
-    if is_other and any((folder.path / clip.name).is_file() for clip in _remembered(folder)):
+    if is_other and any((folder.path / clip.name).is_file() for clip in clips_in(folder)):
         raise OutputError(
             f"{folder.path}: it holds the clips of another recording of this name ({earlier[0]}), so they are not "
             "replaced. Rename the recording, or move this folder, or choose another --out."
@@ -65,35 +67,46 @@ def claim(folder: OutputFolder, files: Sequence[Path]) -> list[str]:
     return origin
 
 
+def saved_recipe(recipe: Recipe, rules: Rules) -> str:
+    """With the options that go with it, in a comment."""
+    options = (
+        f"--min-length {rules.min_s:g} --max-length {rules.max_s:g} --max-pause {rules.max_pause_s:g} "
+        f"--margin {rules.margin_s:g} --min-confidence {rules.min_confidence:g}"
+        f"{' --keep-music' * rules.keep_music}{' --source beamformer' * rules.beamformed}"
+    )
+    return f"# diar extract INPUT --recipe {SAVED_RECIPE} {options}\n{recipe.to_yaml()}"
+
+
 def store(
     folder: OutputFolder,
     origin: Sequence[str],
+    recipe: str,
     clips: Sequence[Clip],
     contents: Iterable[tuple[Clip, bytes]],
     tell: Callable[[str], None],
 ) -> None:
     """Put these in place of a recording's earlier clips. Nothing is replaced or removed until all are on the disk."""
-    earlier, names = _remembered(folder), {clip.name for clip in clips}
-    for name in sorted(names):
+    earlier, names, saved = clips_in(folder), {clip.name for clip in clips}, folder.path / SAVED_RECIPE
+    is_saved = saved.is_file() and saved.read_bytes() == recipe.encode()  # and then it may be an input
+    for name in [*sorted(names), *[SAVED_RECIPE] * (not is_saved)]:
         folder.check(name)
     stale = [clip for clip in earlier if clip.name not in names]
     try:
-        with ExitStack() as stack:
+        with folder.together() as stage:
+            if not is_saved:
+                stage(SAVED_RECIPE).write_bytes(recipe.encode())
             for clip, content in contents:
-                path = stack.enter_context(folder.create(clip.name))
-                path.write_bytes(content)
-                (folder.path / clip.name).parent.mkdir(exist_ok=True)
+                stage(clip.name).write_bytes(content)
             if clips:
                 folder.remember(_ORIGIN, (), origin)
                 _remember(folder, [*stale, *clips])  # if this is cut short, the next run knows them all
-        if kept := [clip.name for clip in stale if not _remove(folder, clip.name)]:
+        if kept := [clip.name for clip in stale if not folder.remove(clip.name)]:
             tell(f"Left in {folder.path}, but not in {MANIFEST}, as they were edited or are inputs: {some(kept)}.")
         if earlier:
             _remember(folder, clips)
     finally:
-        for speaker in {PurePosixPath(clip.name).parent for clip in (*earlier, *clips)}:
-            with suppress(OSError):
-                (folder.path / speaker).rmdir()  # only if it is empty
+        for speaker in {clip.name.partition("/")[0] for clip in (*earlier, *clips)}:
+            folder.prune(speaker)
 
 
 class Manifest:
@@ -113,20 +126,38 @@ class Manifest:
             self.write()
 
     def write(self, only: str | None = None) -> None:
-        """`only` is the one recording that has changed since the last time."""
-        if only is None or not self._clips:
-            self._clips = {path.parent.name: self._present(path.parent) for path in self._out.path.glob(f"*/{LEDGER}")}
-        else:
+        """`only` is the one recording that has changed since the last time.
+
+        Without it, the folder is read again after writing: another run may have added clips in the meantime.
+        """
+        if only is not None and self._clips:
             self._clips[only] = self._present(self._out.path / only)
+        else:
+            self._clips = self._all()
+        self._write()
+        while only is None and (now := self._all()) != self._clips:
+            self._clips = now
+            self._write()
+
+    def _write(self) -> None:
         rows = [_row(clip) for _, clips in sorted(self._clips.items()) for clip in clips]
         self._out.write({MANIFEST: Table("", [COLUMNS, *rows]).csv()})
 
+    def _all(self) -> dict[str, list[Clip]]:
+        return {path.parent.name: self._present(path.parent) for path in self._out.path.glob(f"*/{LEDGER}")}
+
     def _present(self, path: Path) -> list[Clip]:
         try:
-            clips = [clip for clip in _remembered(OutputFolder(path)) if (path / clip.name).is_file()]
+            folder = OutputFolder(path)
         except OutputError:  # not ours to write in
             return []
+        folder.tidy()  # after a job that was stopped
+        clips = [clip for clip in clips_in(folder) if (path / clip.name).is_file()]
         return [replace(clip, path=f"{path.name}/{clip.name}") for clip in sorted(clips, key=lambda c: c.start_s)]
+
+
+def _shortened(text: str, most_bytes: int) -> str:
+    return text.encode()[:most_bytes].decode(errors="ignore")
 
 
 def _row(clip: Clip) -> list[str]:
@@ -147,20 +178,10 @@ def _remember(folder: OutputFolder, clips: Iterable[Clip]) -> None:
     folder.remember(_KEY, (), [astuple(clip) for clip in clips])
 
 
-def _remembered(folder: OutputFolder) -> list[Clip]:
+def clips_in(folder: OutputFolder) -> list[Clip]:
     """A damaged record counts as none, and no name may lead out of the folder."""
     try:
         clips = [Clip(*fields) for fields in folder.recall(_KEY) or ()]
         return [clip for clip in clips if not (Path(clip.name).anchor or ".." in Path(clip.name).parts)]
     except (TypeError, AttributeError):
         return []
-
-
-def _remove(folder: OutputFolder, name: str) -> bool:
-    """Only what diar could replace."""
-    try:
-        folder.check(name)
-    except OutputError:
-        return False
-    (folder.path / name).unlink(missing_ok=True)
-    return True

@@ -5,7 +5,7 @@ from dataclasses import replace
 from diarcore.components import Detector
 from diarcore.extract import cutting
 from diarcore.extract.choose import choose
-from diarcore.extract.folder import Clip, claim, store
+from diarcore.extract.folder import Clip, claim, saved_recipe, store
 from diarcore.extract.microphones import best_microphones
 from diarcore.extract.rules import Rules
 from diarcore.output import OutputFolder
@@ -37,7 +37,7 @@ def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolde
     clips = {turn: Clip.of(id, turn, source) for turn, source in sources.items()}
     with run.step("cut clips"):
         contents = ((clips[turn], cutting.wav(samples, rate)) for turn, rate, samples in cuts)
-        store(folder, origin, list(clips.values()), contents, run.note)
+        store(folder, origin, saved_recipe(run.recipe, rules), list(clips.values()), contents, run.note)
     if result.turns and not clips:
         run.note(f"No clips: no speech is clean, and between pauses, for {rules.min_s:g} to {rules.max_s:g} s.")
     return list(clips.values())

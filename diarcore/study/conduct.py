@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from diarcore.errors import DiarError
+from diarcore.kept import Results
 from diarcore.output import OutputFolder
 from diarcore.recipe.prepare import prepare
 from diarcore.recipe.schema import to_data
 from diarcore.registry import Registry
-from diarcore.resume import Results, diarize_missing
+from diarcore.resume import diarize_missing
 from diarcore.scoring import Score, score
 from diarcore.study.files import report_names
 from diarcore.study.plan import Plan, System
@@ -26,8 +27,9 @@ def conduct(
     *,
     redo: bool = False,
 ) -> Study:
+    reports = report_names(is_sweep=bool(plan.axes))
     if out:
-        for name in report_names(is_sweep=bool(plan.axes)):
+        for name in reports:
             out.check(name)
     systems = [replace(system, recipe=prepare(system.recipe, registry, monitor.note)) for system in plan.systems]
     order = sorted(systems, key=_upstream_first)
@@ -38,13 +40,15 @@ def conduct(
 
     def receive(outcome: Outcome) -> None:
         recording = recordings[outcome.id]
+        while out and reports and outcome.value and outcome.value.result:  # in case no new report follows
+            out.set_aside(reports.pop())
         if outcome.error:
             errors[str(outcome.error)] = outcome.error
         elif recording.reference is not None:
             scored = score(recording.reference, outcome.value.turns, uem=recording.uem, **rules)
             done[order[outcome.number].name][outcome.id] = scored, outcome.value.cost_s
 
-    wanted = [Results(system.recipe, out.inside(system.name) if out else None) for system in order]
+    wanted = [Results(system.recipe, out.inside(system.name) if out else None, registry) for system in order]
     diarize_missing(plan.corpus.recordings, wanted, workers, monitor, receive, redo=redo)
 
     failures = (*plan.corpus.failures, *(errors[message] for message in sorted(errors)))

@@ -16,6 +16,7 @@ from typing import Any
 
 from diarcore.audio.recording import ListedFile, Source
 from diarcore.errors import DiarError, UsageError
+from diarcore.stopping import unhurried
 from diarcore.workers.child import Child, pack
 from diarcore.workers.code import Installed
 from diarcore.workers.task import Outcome, Task, shared_out
@@ -52,7 +53,7 @@ def run_on_cluster(
                 future.release()
         finally:
             if waiting and client.status == "running":
-                with suppress(OSError):
+                with suppress(OSError), unhurried():
                     client.cancel(list(waiting))
                     client.run(_end_run, token, on_error="ignore")
 

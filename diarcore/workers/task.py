@@ -11,6 +11,7 @@ from diarcore.cache import Cache
 from diarcore.errors import DiarError
 from diarcore.recipe import Recipe
 from diarcore.run import Listener, Run
+from diarcore.stopping import pass_on_interruption
 
 Job = Callable[[Run], Any]
 
@@ -99,6 +100,7 @@ def perform(task: Task, live: Listener) -> Iterator[Outcome]:
             heard.note(f"{run.channels.signal.duration_s:.1f} s from {names}")
             outcome = Outcome(task.recording.id, number, task.job(run))
         except DiarError as error:
+            pass_on_interruption(error)
             outcome = Outcome(task.recording.id, number, error=error.with_traceback(None))
         except (Exception, SystemExit) as error:  # a component, or a script that it wraps, may call sys.exit
             outcome = unforeseen(task.recording.id, number, error)
@@ -106,4 +108,5 @@ def perform(task: Task, live: Listener) -> Iterator[Outcome]:
 
 
 def unforeseen(id: str, number: int, error: BaseException) -> Outcome:
+    pass_on_interruption(error)
     return Outcome.failed(id, number, f"{type(error).__name__}: {error}.", "".join(traceback.format_exception(error)))

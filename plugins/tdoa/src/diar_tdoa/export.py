@@ -1,11 +1,11 @@
 """The files of `diar beamform` and `diar delays`."""
 
 import csv
+import wave
 import zipfile
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from diarcore.audio.signal import RATE, blocks
 from diarcore.pipeline import measure_delays
@@ -13,10 +13,13 @@ from diarcore.run import Run
 
 
 def write_wav(run: Run, path: Path) -> None:
+    """Not through libsndfile, which calls a full disk only a "system error"."""
     signal = run.enhanced
-    with soundfile.SoundFile(path, "w", RATE, 1, "PCM_16", format="WAV") as file:
+    with path.open("wb") as stream, wave.open(stream, "wb") as file:
+        file.setparams((1, 2, RATE, signal.n_samples, "NONE", ""))
         for block in blocks(signal.n_samples, 1 << 20):
-            file.write(signal.read(block.start, block.stop)[0].clip(-1, 1))
+            samples = np.floor(signal.read(block.start, block.stop)[0] * 2**15).clip(-(2**15), 2**15 - 1)
+            file.writeframesraw(samples.astype(np.int16).tobytes())
 
 
 def write_csv(run: Run, path: Path) -> None:
