@@ -154,9 +154,7 @@ class OutputFolder:
             raise OutputError(f"{name!r} cannot name a file inside {self.path}, so it is not written.")
         for depth in range(1, len(steps)):
             if os.path.islink(folder := self.path.joinpath(*steps[:depth])):  # noqa: PTH114
-                raise OutputError(
-                    f"{folder}: nothing is written through a link. Choose another --out."
-                )
+                raise OutputError(f"{folder}: nothing is written through a link. Choose another --out.")
         return self.path / name
 
     def _commit(self, staged: Mapping[str, Path]) -> None:

@@ -7,6 +7,7 @@ system lifts that lock however the writer ends.
 import os
 import re
 import secrets
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -75,4 +76,4 @@ def _take(file: IO[bytes]) -> bool:
 def _delete(paths: list[Path]) -> None:
     for path in paths:
         with suppress(OSError):
-            path.unlink()
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -15,10 +15,11 @@ from diarcore.run import Run
 
 def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolder) -> list[Clip]:
     """Writes the recording's own folder, and not the manifest."""
-    id = run.recording.id
+    recording = run.recording  # within a step, reading its files would make the run count as unrepeatable
+    id = recording.id
     folder = out.inside(id)
     channels = run.channels  # first, as it says best why a file cannot be read
-    origin = claim(folder, run.recording.files)
+    origin = claim(folder, recording.files)
     result = finish(run)
     if music and result.turns:
         with run.step(music.name):
@@ -33,7 +34,7 @@ def extract_run(run: Run, rules: Rules, music: Detector | None, out: OutputFolde
                 run.note("One microphone, so no beamformer: the clips are its own samples.")
             heard = {turn: best for turn, best in zip(turns, best_microphones(turns, run), strict=True) if best}
             sources = {turn: microphone.name for turn, microphone in heard.items()}
-            cuts = cutting.from_microphones(run.recording, heard)
+            cuts = cutting.from_microphones(recording, heard)
     clips = {turn: Clip.of(id, turn, source) for turn, source in sources.items()}
     with run.step("cut clips"):
         contents = ((clips[turn], cutting.wav(samples, rate)) for turn, rate, samples in cuts)

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+from diarcore.labels.lines import read_text
 from diarcore.recipe.load import find_recipe
-from diarcore.recipe.nodes import parse
+from diarcore.recipe.syntax import parse
 from diarcore.registry import Registry
 
 
 def recipe_files(name: str, registry: Registry) -> list[Path]:
     """Its own, and those that it extends. It must have loaded."""
     files = [find_recipe(name, registry)]
-    while extends := parse(files[-1].read_bytes(), str(files[-1]), files[-1].parent).settings().get("extends"):
+    while extends := parse(read_text(files[-1]), str(files[-1]), files[-1].parent).settings().get("extends"):
         files.append(find_recipe(str(extends.value), registry, extends, skip=files[-1].resolve()))
     return files

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
-from tempfile import TemporaryDirectory
 
-from diarcore.errors import OutputError, UsageError
+from diarcore.errors import UsageError
 from diarcore.hookspecs import API_VERSION
-from diarcore.output import OutputFolder
+from diarcore.output import OutputFolder, cannot_write
+from diarcore.parts import parts_in, sweep
 from diarcore.registry import Registry
 from diarcore.scaffold.kinds import Starter
 from diarcore.scaffold.names import refuse_if_taken, vetted
@@ -33,15 +33,17 @@ def write_package(name: str, starter: Starter, out: Path, registry: Registry) ->
         raise UsageError(f"{folder} already exists, and is not replaced. Choose another name, or another --out.")
     refuse_if_taken(name, starter, registry)
     files, trial = _files(name, starter)
+    sweep(out)
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".diar-", dir=out) as scratch:
+        with parts_in(out) as new_part:
+            scratch = new_part()
             for path, text in files.items():
-                (file := Path(scratch, folder.name, path)).parent.mkdir(parents=True, exist_ok=True)
+                (file := scratch / path).parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(text, "utf-8", newline="\n")
-            Path(scratch, folder.name).rename(folder)
+            scratch.rename(folder)
     except OSError as error:
-        raise OutputError(f"{folder}: cannot be written ({error.strerror or error}).") from error
+        raise cannot_write(folder, error) from error
     return Package(folder, folder / next(iter(files)), trial)
 
 

@@ -6,7 +6,6 @@ import hashlib
 import os
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -16,6 +15,8 @@ from pydantic import Field
 from diarcore.components import FeatureExtractor
 from diarcore.errors import ModelError
 
+from .hub import HubFile
+
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
@@ -24,14 +25,6 @@ Shape = list[int | str | None]  # a free dimension has a name, or nothing
 
 class NotDownloaded(ModelError):
     """A published model is neither on this machine nor within reach."""
-
-
-@dataclass(frozen=True)
-class HubFile:
-    repository: str
-    file: str
-    revision: str
-    sha256: str
 
 
 PUBLISHED = {
@@ -100,11 +93,9 @@ def _find(name: str, folder: str | None) -> Path:
     where = f"DIAR_MODELS ({folder})" if folder else "a folder that DIAR_MODELS names"
     if name not in PUBLISHED:
         raise ModelError(f"{name} is not in {where}.")
-    from huggingface_hub import hf_hub_download
-
     published = PUBLISHED[name]
     try:
-        path = Path(hf_hub_download(published.repository, published.file, revision=published.revision))
+        path = published.fetch()
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the disk's
         raise NotDownloaded(
             f"{name} is not in {where}, and {published.file} could not be downloaded from "
@@ -135,6 +126,8 @@ def _session(path: Path, version: tuple[int, int]) -> InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # errors are raised
+    # A model can name other files as its weights. Under this "folder" it finds none.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
     try:
         return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors have no common base
