@@ -24,9 +24,9 @@ from diarcore.local import LocalSpeakers
 from diarcore.result import Diarization
 from diarcore.timeline import Region, Spans
 from diarcore.voices import Voices
+from manual import example
 from spoken import SAMPLE_TURNS
 from synthetic import RATE, delayed, noise
-from test_docs import example
 
 PITCH = {"A": 300, "B": 520}
 TURNS = [(1, 9, "A"), (10, 18, "B"), (19, 27, "A")]

@@ -2,12 +2,14 @@
 
 import hashlib
 
+import huggingface_hub.constants
 import numpy as np
 import pytest
 import soundfile
 import yaml
 from diarcore._bundled.diar_neural.fbank import fbank
-from onnx import TensorProto, helper, numpy_helper, save
+from diarcore._bundled.diar_neural.hub import HubFile
+from onnx import TensorProto, helper, load, numpy_helper, save
 
 import diarcore
 from diarcore.errors import ModelError
@@ -107,3 +109,35 @@ def test_the_filterbank_follows_kaldis_definition():
     expected = [np.log(spectrum @ np.interp(mels, edges[n : n + 3], [0, 1, 0])) for n in range(80)]
     assert fbank(samples).shape == (8, 80)
     np.testing.assert_allclose(fbank(samples)[2], expected, atol=2e-3)
+
+
+def test_a_model_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_voice_model("whole.onnx")
+    save(load("whole.onnx"), "split.onnx", save_as_external_data=True, location="weights", size_threshold=0)
+    recipe = diarcore.load_recipe("auto", {"features.voices.file": "split.onnx"})
+    with pytest.raises(ModelError, match="cannot be read as an ONNX model"):
+        recipe.features["voices"].pinned()
+
+
+def test_the_hub_is_asked_only_for_what_is_not_cached_and_once_with_no_telemetry(tmp_path, monkeypatch):
+    asked = []
+
+    def unreachable(url, **_):
+        asked.append(huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY)
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", unreachable)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    published = HubFile("some/model", "onnx/a.onnx", "0" * 40, "")
+    for _ in range(2):
+        with pytest.raises(ConnectionError):
+            published.fetch()
+    (cached := tmp_path / "models--some--model" / "snapshots" / ("0" * 40) / "onnx" / "a.onnx").parent.mkdir(
+        parents=True
+    )
+    cached.touch()
+    assert huggingface_hub.try_to_load_from_cache("some/model", "onnx/a.onnx", tmp_path, "0" * 40) == str(cached)
+    assert (published.fetch(), asked) == (cached, [True])
