@@ -120,7 +120,8 @@ class Results:
         others = []
         for id in folder.remembered(_RESULT):
             names, facts = folder.record(_RESULT + id)
-            if _fact(facts, "settings") != self._settings and any((folder.path / name).exists() for name in names):
+            is_other = _fact(facts, "settings") not in (None, self._settings)  # earlier releases did not record them
+            if is_other and any((folder.path / name).exists() for name in names):
                 if id in failed:
                     self._set_aside(folder, id, names, tell)
                 else:

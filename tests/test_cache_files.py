@@ -107,7 +107,7 @@ def test_damage_is_a_miss_and_is_mended(cache_folder, pattern, damage):
         path.write_bytes(damage(path.read_bytes()))
     assert mfcc() == expected
     heard = []
-    assert mfcc(listener=SimpleNamespace(cached=lambda step, _: heard.append(step))) == expected
+    assert mfcc(listener=SimpleNamespace(cached=lambda step, _: heard.append(step), note=print)) == expected
     assert heard == ["mfcc"]
 
 

@@ -1,4 +1,4 @@
-"""Published files, from the Hugging Face hub's cache or else from the hub. Nothing else in diar uses the network."""
+"""Published files, from the Hugging Face hub's cache or else from the hub."""
 
 import time
 from dataclasses import dataclass
