@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from diarcore.labels.lines import read_text
 from diarcore.recipe.load import find_recipe
 from diarcore.recipe.syntax import parse
 from diarcore.registry import Registry
+from diarcore.text import read_text
 
 
 def recipe_files(name: str, registry: Registry) -> list[Path]:

@@ -19,9 +19,8 @@ class HubFile:
 
     def fetch(self) -> Path:
         """Raises the hub client's errors, its HTTP library's and the disk's."""
-        from huggingface_hub import (
-            constants,  # the client is slow to import, and contacts the hub even for a cached file
-        )
+        # Not the client itself: that is slow to import, and contacts the hub even for a cached file.
+        from huggingface_hub import constants
 
         snapshots = Path(constants.HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "snapshots")
         if (cached := snapshots / self.revision / self.file).is_file():
