@@ -7,6 +7,7 @@ import pytest
 from diarcore._bundled.diar_spatial import covariance, linkage, mixture, network
 from diarcore._bundled.diar_spatial.directions import HOP_S, N_BINS
 from diarcore._bundled.diar_spatial.mix import cover
+from diarcore._bundled.diar_spatial.sources import find_sources
 from diarcore._bundled.diar_spatial.turns import decide
 from scipy.cluster import hierarchy
 
@@ -95,3 +96,14 @@ def test_places_two_samples_apart_on_a_small_array():
     heard = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
     assert places.count == 3
     assert sorted(np.bincount(places.places[own]).argmax() for own in heard) == [0, 1, 2]
+
+
+def test_mistakes_that_add_up_over_hours_make_no_model_and_a_short_visit_does():
+    n_frames = 400_000  # three and a half hours, in which two people take turns of half a minute
+    person = np.arange(n_frames) // 1000 % 2
+    place = person.copy()
+    for start in range(500, n_frames, 40_000):  # ten times, a second of the other's speech is given to person 0
+        place[start : start + 30] = 1
+    place[201_000:201_300] = 2  # person 1 speaks from the whiteboard for 10 s
+    sources = find_sources(np.array([person == 0, person == 1]), place, place)
+    assert list(zip(sources.people, sources.places, strict=True)) == [(0, 0), (1, 1), (1, 2)]

@@ -8,7 +8,7 @@ from diarcore.voices import Voices
 
 from .evidence import Evidence
 from .people import find_people
-from .remarks import Indices, Remarks
+from .remarks import PERIOD_S, Indices, Remarks
 
 SHORTEST_S = 0.3, 0.7  # that is embedded: with one microphone, and where the place can name the speaker
 FEW = 12  # remarks in a place, all of which are embedded
@@ -16,7 +16,7 @@ NEAR_S = 30.0
 
 
 def listen(remarks: Remarks, voices: Voices) -> Evidence:
-    """In a busy place, every second remark; and the rest too if that finds more than one person there."""
+    """In a busy place, every second remark; and the rest too if that finds more than one person there, about then."""
     seconds = np.array([sample.duration_s for sample in remarks.samples])
     clarity = np.sqrt(seconds / (seconds + voices.trust.half_s))
     wanted = np.flatnonzero(seconds >= min(SHORTEST_S[remarks.located], seconds.max()))
@@ -27,8 +27,10 @@ def listen(remarks: Remarks, voices: Voices) -> Evidence:
     embeddings[heard] = vectors
     evidence = Evidence(remarks, embeddings, clarity * embeddings.any(axis=1), voices.trust)
     if len(spared):
-        visits = np.unique(np.c_[remarks.places, find_people(evidence, 1, len(remarks))][heard], axis=0)
-        if len(doubted := spared[np.bincount(visits[:, 0])[remarks.places[spared]] > 1]):
+        there_and_then = remarks.places + len(remarks.alike) * (remarks.times_s // PERIOD_S).astype(np.intp)
+        visits = np.unique(np.c_[there_and_then, find_people(evidence, 1, len(remarks))][heard], axis=0)
+        shared = np.flatnonzero(np.bincount(visits[:, 0]) > 1)
+        if len(doubted := spared[np.isin(there_and_then[spared], shared)]):
             embeddings[doubted] = voices.embed([remarks.samples[remark] for remark in doubted])
     return replace(evidence, clarity=clarity * embeddings.any(axis=1))
 

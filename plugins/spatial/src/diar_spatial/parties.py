@@ -12,7 +12,7 @@ from .covariance import scatter
 from .directions import HOP_S, Directions, Floats
 from .linkage import link, unit
 from .remarks import Indices
-from .sources import Flags, Sources
+from .sources import Flags, Sources, periods
 
 ONE_SEAT = 0.8  # the least cosine between two sources' cross-spectra
 STRETCHES, LONGEST = 12, 60  # that are measured for each source, and the frames of each
@@ -65,7 +65,7 @@ def find_parties(sources: Sources, directions: Directions, run: Run) -> Parties:
     seats = link(np.array(list(run.map(lambda heard: _signature(heard, directions), sources.heard))), seconds, ONE_SEAT)
     table = np.zeros((seats.max() + 1, sources.people.max() + 1))
     np.add.at(table, (seats, sources.people), seconds)
-    enough = np.minimum(STRAY_S, STRAY_SHARE * table.sum(axis=1, keepdims=True))
+    enough = np.minimum(STRAY_S * periods(directions.n_frames), STRAY_SHARE * table.sum(axis=1, keepdims=True))
     users = (table >= enough) | (table == table.max(axis=0))
     # Shared seats are numbered after the people.
     keys = np.where(users.sum(axis=1) > 1, table.shape[1] + np.arange(len(table)), users.argmax(axis=1))

@@ -14,6 +14,7 @@ from .places import Places
 Indices = NDArray[np.intp]
 
 PAUSE_S = 0.2
+PERIOD_S = 600.0  # the length of recording that amounts of evidence are stated for
 SHORT_S = 0.8  # too short to be known by voice; without places, such a remark is heard with the rest of its window
 
 

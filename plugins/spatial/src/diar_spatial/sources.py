@@ -11,12 +11,13 @@ from diarcore.run import Run
 
 from .directions import HOP_S, N_BINS, Block, Directions, Floats
 from .mixture import accumulate, band_shares, inverse
-from .remarks import Indices
+from .remarks import PERIOD_S, Indices
 
 Flags = NDArray[np.bool_]
 
 BLOCK, TASK = 64, 16  # frames at a time, and blocks to a thread
 LEAST_FRAMES, MOST_SPOTS = 40, 6  # for a person to have a model in a further spot
+SEAT_FRAMES = 3000  # about what one seat is heard for in PERIOD_S
 ROUNDS, SAMPLE = 3, 1500  # of EM, and the frames that each model is fitted on
 BACKGROUND = 0.3  # the prior of the echo and of the noise, beside 1 for each who speaks
 
@@ -55,9 +56,15 @@ class Sources:
         return np.stack([(4 * near @ own) ** 0.25, (near * theirs) @ own / (near @ own)], axis=2).swapaxes(0, 1)
 
 
+def periods(n_frames: int) -> float:
+    """At least 1. Mistaken turns add up with time, so the longer a recording, the more it takes to believe a visit."""
+    return max(n_frames * HOP_S / PERIOD_S, 1)
+
+
 def find_sources(said: Flags, place: Indices, spot: Indices) -> Sources:
     """From (n_people, n_frames), in which everyone speaks, and each frame's place and spot."""
     sole = said.sum(axis=0) == 1
+    busy = np.bincount(place + 1, sole)
     people, where, heard = list[int](), list[int](), list[Indices]()
     for person, own in enumerate(said):
         frames = next(found for found in (np.flatnonzero(own & sole & (place >= 0)), np.flatnonzero(own)) if len(found))
@@ -65,10 +72,11 @@ def find_sources(said: Flags, place: Indices, spot: Indices) -> Sources:
         for rank, index in enumerate(np.argsort(-counts, kind="stable")):
             there = frames[spot[frames] == used[index]]
             usual = int(np.bincount(place[there] + 1).argmax()) - 1
+            least = LEAST_FRAMES * np.clip(busy[usual + 1] / SEAT_FRAMES, 1, periods(said.shape[1]))
             known = [n for n in range(len(people)) if (people[n], where[n]) == (person, usual)]
-            if known and (rank >= MOST_SPOTS or len(there) < 3 * LEAST_FRAMES):
+            if known and (rank >= MOST_SPOTS or len(there) < 3 * least):
                 heard[known[-1]] = np.union1d(heard[known[-1]], there)
-            elif not rank or len(there) >= LEAST_FRAMES:
+            elif not rank or len(there) >= least:
                 people.append(person)
                 where.append(usual)
                 heard.append(there)
