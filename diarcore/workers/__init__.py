@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from diarcore.audio.recording import Recording
 from diarcore.errors import UsageError
+from diarcore.limits import MAX_JOBS
 from diarcore.recipe import Recipe
 from diarcore.run import Run, default_threads
 from diarcore.workers.task import Monitor, Outcome, Task, perform, shared_out
@@ -24,8 +25,8 @@ class Workers:
     threads: int | None = None  # for each job; by default its share of the cores
 
     def __post_init__(self) -> None:
-        if self.jobs < 1:
-            raise UsageError(f"jobs must be at least 1, not {self.jobs}.")
+        if not 1 <= self.jobs <= MAX_JOBS:
+            raise UsageError(f"jobs must be at least 1 and at most {MAX_JOBS}, not {self.jobs}.")
         if self.scheduler is not None and not self.scheduler.strip():
             raise UsageError("--scheduler is empty. Give an address, such as tcp://127.0.0.1:8786.")
         if self.scheduler and self.jobs > 1:
