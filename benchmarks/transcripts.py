@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 
 from diarcore import Turn, label_transcript, read_rttm, read_transcript
 from diarcore.timeline import Spans
-from diarcore.transcripts.matching import transcripts_for
+from diarcore.transcripts.matching import match_transcripts
 from diarcore.transcripts.text import ends_sentence
 
 
@@ -63,7 +63,7 @@ def tally(transcript, turns, reference):
 
 def accuracy(references, results, transcripts):
     truths, found = read_rttm(references), read_rttm(results)
-    given = transcripts_for([id for id in found if id in truths and found[id].turns], transcripts)
+    given = match_transcripts([id for id in found if id in truths and found[id].turns], transcripts).transcripts
     total = sum((tally(given[id], found[id].turns, truths[id].turns) for id in given), Counter())
     print(f"{len(given)} recordings, {total['words']} words")
     for rule in ("diar", "plain"):

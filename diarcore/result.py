@@ -105,6 +105,8 @@ class Result:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: cannot be read as JSON ({error}).") from error
         version = data.get("format_version") if isinstance(data, dict) else None
+        if isinstance(data, dict) and "segments" in data:
+            raise InputError(f"{path}: this is a transcript, not a diarization result.")
         if version != FORMAT_VERSION:
             raise InputError(f"{path}: format_version is {version}; this release reads results of version 1.")
         try:

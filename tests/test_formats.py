@@ -16,7 +16,7 @@ from parselmouth.praat import call
 
 import diarcore
 from diarcore.audio.recording import Microphone, Recording
-from diarcore.errors import UsageError
+from diarcore.errors import InputError, UsageError
 from diarcore.formats import to_format
 from diarcore.formats.writers import WRITERS, Elan
 from diarcore.stored import from_turns, read_results
@@ -231,3 +231,29 @@ def test_convert_links_the_audio_and_refuses_two_results_of_one_id(diar, tmp_pat
     assert pympi.Eaf(tmp_path / "talk.eaf").get_linked_files()[0]["RELATIVE_MEDIA_URL"] == "./talk.wav"
     (tmp_path / "talk.json").write_text(RESULT.to_json())
     assert "the same files" in diar("convert", "talk.rttm", "talk.json", "--format", "csv", status=2).stderr
+
+
+def test_an_rttm_is_completed_from_the_runs_json_and_its_corrections_count(tmp_path):
+    turns = [Turn(1, 2, "Ann Lee", 0.5), Turn(3, 4, "Bo Li", 0.75), Turn(5, 6, "Bo_Li", 1.0)]
+    result, lone = from_turns("my talk", turns, 10.0), from_turns("lone", turns)
+    (tmp_path / "my_talk.rttm").write_text(result.to_rttm())
+    (tmp_path / "my_talk.json").write_text(result.to_json())
+    (tmp_path / "lone.json").write_text(lone.to_json())
+    (tmp_path / "said.json").write_text('{"format_version": 1, "segments": []}')
+    assert read_results(str(tmp_path)) == [result, lone]
+    assert read_results(tmp_path / "my_talk.rttm") == [result]
+
+    (saved := tmp_path / "saved").mkdir()
+    corrected = [Turn(1, 2.5, "Ann Lee"), Turn(5, 6, "Bo_Li"), Turn(7, 8, "new_one")]
+    (saved / "fixed.rttm").write_text(from_turns("my talk", corrected).to_rttm())
+    assert read_results(saved, run=tmp_path) == [from_turns("my talk", corrected, 10.0)]
+    with pytest.raises(InputError, match="a transcript, not a diarization result"):
+        read_results(tmp_path / "said.json")
+
+
+def test_convert_links_audio_of_another_name_and_leaves_pages_to_report(diar, tmp_path):
+    (tmp_path / "talk.json").write_text(replace(RESULT, microphones=(Microphone("talk.mp3"),)).to_json())
+    (tmp_path / "talk.wav").touch()
+    diar("convert", "talk.json", "--format", "elan", "--audio", "talk.wav", "--out", ".")
+    assert pympi.Eaf(tmp_path / "talk.eaf").get_linked_files()[0]["RELATIVE_MEDIA_URL"] == "./talk.wav"
+    assert "diar report" in diar("convert", "talk.json", "--format", "html", status=2).stderr

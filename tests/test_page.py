@@ -197,6 +197,26 @@ def test_another_tools_rttm_with_several_recordings(tmp_path):
     assert "called 'three'" in str(*failures)
 
 
+def test_a_folder_gives_a_page_for_its_corrected_rttm_too(run):
+    (run / "call.corrected.rttm").write_text(format_rttm("call", [Turn(1, 7, "Ann")]))
+    shown = {page.name: data(page)["speakers"] for page in write_report(run, run)}
+    assert shown == {"call.html": ["A", "B"], "call.corrected.html": ["Ann"]}
+    with pytest.raises(InputError, match="this is a page"):
+        write_report(run / "call.html", run)
+
+
+def test_a_bad_transcript_fails_only_its_page_and_the_chosen_one_is_named(tmp_path):
+    (tmp_path / "bad.json").write_text("{")
+    (tmp_path / "good.srt").write_text("1\n00:00:04,000 --> 00:00:06,000\nHello\n")
+    (tmp_path / "good.vtt").write_text("WEBVTT\n\n00:04.000 --> 00:06.000\nHallo\n")
+    results, notes, failures = [from_turns(id, TURNS) for id in ("bad", "good")], [], []
+    [page] = write_report(results, tmp_path / "out", transcript=tmp_path, tell=notes.append, failed=failures.append)
+    assert (page.name, data(page)["transcript"][0][3]) == ("good.html", "Hallo")
+    assert "bad.json" in str(*failures)
+    assert f"read from {tmp_path / 'good.vtt'}" in notes[0]
+    assert "good: the transcript has no word times" in notes[-1]
+
+
 def test_nothing_is_overwritten(run, tmp_path):
     (tmp_path / "call.html").write_text("mine")
     with pytest.raises(OutputError, match="not replaced"):

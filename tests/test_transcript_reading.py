@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from diarcore import read_transcript
 from diarcore.errors import InputError, UsageError
 from diarcore.stored import from_turns
-from diarcore.transcripts.matching import match_transcripts, transcripts_for
+from diarcore.transcripts.matching import match_transcripts
 from diarcore.transcripts.model import Segment, Word
 
 WORDS = [{"word": " Olá,", "start": 1.0, "end": 1.5, "probability": 0.5}, {"word": " Ann.", "start": 1.5, "end": 2.0}]
@@ -162,7 +162,7 @@ def test_ctm_keeps_sessions_and_channels_apart(saved):
         "all.ctm", "a A 0 1 one\na B 0.5 1 你\na A 1 1 two\na B 1.5 1 好\na A 5 1 three\nb 1 0 1 four NA lex S\n"
     )
     assert lines(read_transcript(path, "a")) == [(0, 2, "one two"), (0.5, 2.5, "你好"), (5, 6, "three")]
-    assert lines(transcripts_for(["b"], path)["b"]) == [(0, 1, "four")]
+    assert lines(match_transcripts(["b"], path).of("b")) == [(0, 1, "four")]
     with pytest.raises(InputError, match="choose one of its recordings with `id`: a, b"):
         read_transcript(path)
 
@@ -253,12 +253,12 @@ def test_a_bad_file_fails_only_its_recording(saved, tmp_path):
     matches = match_transcripts(["a", "b"], tmp_path)
     assert (list(matches.failures), list(matches.transcripts)) == (["a"], ["b"])
     with pytest.raises(InputError, match="not JSON"):
-        transcripts_for(["a", "b"], tmp_path)
+        matches.of("a")
 
 
 def test_one_file_is_for_one_recording(saved):
     path = saved("b.srt", SRT)
-    assert list(transcripts_for(["a"], path)) == ["a"]
-    assert list(transcripts_for(["a", "b"], path)) == ["b"]
+    assert list(match_transcripts(["a"], path).transcripts) == ["a"]
+    assert list(match_transcripts(["a", "b"], path).transcripts) == ["b"]
     with pytest.raises(UsageError, match="no transcript here is for a, c"):
-        transcripts_for(["a", "c"], path)
+        match_transcripts(["a", "c"], path)

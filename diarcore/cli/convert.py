@@ -7,7 +7,7 @@ import typer
 
 from diarcore.cli import options
 
-_RESULTS = "Each a result's JSON, any tool's RTTM file, or a folder of RTTM files."
+_RESULTS = "Each a result's JSON, any tool's RTTM file, or a folder of them."
 _FORMAT = "A format to write, such as textgrid; may be repeated. See: diar list writers"
 _AUDIO = "The recording of a single result, for the formats that link to it."
 
@@ -24,15 +24,16 @@ def convert(
     from diarcore.errors import DiarError, InputError, UsageError
     from diarcore.inputs import from_path
     from diarcore.labels import safe_id
-    from diarcore.labels.lines import label_files
     from diarcore.output import OutputFolder
     from diarcore.recipe.extras import writers_named
     from diarcore.result import Result
-    from diarcore.stored import read_results
+    from diarcore.stored import read_results, result_files
 
     writers = [registry().components(Writer)[name]() for name in writers_named(formats, registry())]
     if not writers:
         raise UsageError("--format needs a name, such as textgrid.")
+    if any(writer.name == "html" for writer in writers):  # it would replace the run's page with one that has no audio
+        raise UsageError("--format html: to make a page, use diar report RESULT.")
     found: dict[str, tuple[Result, Path]] = {}  # by id, in one case: the ids name files
     read: list[Path] = []
     failed = False
@@ -43,7 +44,7 @@ def convert(
             report(error)
             failed = True
             continue
-        read += label_files(path, ".rttm")
+        read += result_files(path)
         for result in results:
             if (first := found.setdefault(safe_id(result.id).casefold(), (result, path)))[0] is not result:
                 raise UsageError(

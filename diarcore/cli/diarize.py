@@ -9,11 +9,13 @@ from diarcore.audio.recording import Recording
 from diarcore.cli import console, registry
 from diarcore.cli.batch import Batch
 from diarcore.cli.score_table import print_scores
+from diarcore.clock import clock
 from diarcore.kept import Diarized, Results
 from diarcore.recipe import Recipe
 from diarcore.recipe.prepare import prepare
 from diarcore.resume import diarize_missing
 from diarcore.scoring import Score, score
+from diarcore.stored import from_turns
 from diarcore.workers import Outcome, Workers
 
 
@@ -51,20 +53,13 @@ def diarize_all(
 
 
 def _print_speakers(id: str, done: Diarized, files: list[Path]) -> None:
-    talks: dict[str, list[float]] = {}
-    for turn in done.turns:
-        talks.setdefault(turn.speaker, []).append(turn.duration_s)
-    console.out.print(f"{id}: {len(talks)} speaker{'s' * (len(talks) != 1)} in {_clock(done.duration_s)}", style="bold")
-    if talks:
+    speakers = from_turns(id, done.turns).speakers
+    count = f"{len(speakers)} speaker{'s' * (len(speakers) != 1)}"
+    console.out.print(f"{id}: {count} in {clock(done.duration_s)}", style="bold")
+    if speakers:
         table = Table("speaker", *(Column(name, justify="right") for name in ("talk", "share", "turns")), box=None)
-        total_s = round(sum(turn.duration_s for turn in done.turns), 3)
-        for speaker, durations_s in talks.items():
-            talk_s = round(sum(durations_s), 3)
-            table.add_row(speaker, _clock(talk_s), f"{talk_s / total_s:.0%}", str(len(durations_s)))
+        total_s = round(sum(speaker.talk_s for speaker in speakers), 3)
+        for speaker in speakers:
+            table.add_row(speaker.name, clock(speaker.talk_s), f"{speaker.talk_s / total_s:.0%}", str(speaker.n_turns))
         console.out.print(table)
     console.out.print(f"{'Wrote' if done.result else 'Kept'} {', '.join(map(str, files)) or 'no files'}\n")
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

@@ -43,9 +43,7 @@ def label(
     failed = False
     for result in results:
         try:
-            if result.id in matches.failures:
-                raise matches.failures[result.id]
-            if (given := matches.transcripts.get(result.id)) is None:
+            if (given := matches.of(result.id)) is None:
                 continue
             labelled = label_transcript(given, result)
             folder.write(files := files_of(result.id, labelled))

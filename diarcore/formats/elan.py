@@ -56,7 +56,8 @@ def media_link(result: Result, recording: Recording, folder: Path) -> dict[str, 
     """To the first file in use that holds time zero, for an EAF in `folder`. ELAN's URLs are not percent-encoded."""
     names = (source.name for source in recording.sources if isinstance(source, Path | ListedFile))
     paths = dict(zip(names, recording.files, strict=True))
-    for microphone in result.microphones or map(Microphone, paths):
+    is_the_runs = any(microphone.file in paths for microphone in result.microphones)
+    for microphone in result.microphones if is_the_runs else map(Microphone, paths):
         if microphone.dropped or microphone.file not in paths or microphone.offset_s > MOST_LATE_S:
             continue
         path = paths[microphone.file].resolve()

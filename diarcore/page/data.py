@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from diarcore.labels import Labels, safe_id
 from diarcore.result import Result
-from diarcore.scoring import score
 from diarcore.scoring.comparison import compare
+from diarcore.scoring.measure import counted
 from diarcore.timeline import Spans
 from diarcore.transcripts.model import Transcript
 
@@ -76,8 +76,8 @@ def _url(path: Path, folder: Path) -> str:
 
 
 def _errors(result: Result, reference: Labels, uem: Spans | None, collar_s: float) -> dict[str, Any]:
-    found = score(reference, result.turns, uem=uem, collar_s=collar_s)
     compared = compare(reference, result.turns, uem=uem, collar_s=collar_s)
+    found = counted(compared)
     return {
         "collar_s": collar_s,
         "der": _percent(found.der),

@@ -4,6 +4,7 @@ from html import escape
 
 import numpy as np
 
+from diarcore.clock import clock
 from diarcore.result import Result
 from diarcore.timeline import Spans, stretches
 
@@ -17,16 +18,16 @@ CELL = "padding:2px 8px;white-space:nowrap;text-align:"
 
 def draw(result: Result) -> str:
     count, total_s = len(result.speakers), sum(speaker.talk_s for speaker in result.speakers)
-    title = f"<b>{_text(result.name)}</b>: {count} speaker{'s' * (count != 1)} in {_clock(result.duration_s)}"
+    title = f"<b>{_text(result.name)}</b>: {count} speaker{'s' * (count != 1)} in {clock(result.duration_s)}"
     most = sorted(range(count), key=lambda n: -result.speakers[n].talk_s)[:MOST_SPEAKERS]
-    ends = f'<span>0:00</span><span style="float:right">{_clock(result.duration_s)}</span>'
+    ends = f'<span>0:00</span><span style="float:right">{clock(result.duration_s)}</span>'
     rows = [_row("th", "Speaker", ends, "Talk", "Share", "Turns")] if count else []
     for n in sorted(most):
         speaker = result.speakers[n]
         spans = Spans.of(turn for turn in result.turns if turn.speaker == speaker.name)
         lane = _lane(spans, result.duration_s, COLOURS[n % len(COLOURS)])
         share = f"{speaker.talk_s / (total_s or 1):.0%}"
-        rows.append(_row("td", _text(speaker.name), lane, _clock(speaker.talk_s), share, str(speaker.n_turns)))
+        rows.append(_row("td", _text(speaker.name), lane, clock(speaker.talk_s), share, str(speaker.n_turns)))
     rest = f"<p>The {count - len(most)} who spoke least are not shown.</p>" if count > len(most) else ""
     table = f'<table style="width:100%;max-width:60em;table-layout:auto">{"".join(rows)}</table>'
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{title}</p>{table}{rest}</div>'
@@ -54,8 +55,3 @@ def _row(tag: str, *cells: str) -> str:
 
 def _text(text: str) -> str:
     return escape(text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…")
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from diarcore.audio.recording import Recording
 from diarcore.errors import InputError, UsageError
@@ -14,13 +15,22 @@ from diarcore.output import OutputFolder
 from diarcore.registry import Registry
 from diarcore.result import Result
 from diarcore.scoring.measure import check_collar
+from diarcore.stored import read_results, result_files, result_in
+from diarcore.transcripts.matching import Matches, match_transcripts
+from diarcore.transcripts.remarks import remarks
 
 from .document import COLLARS_S, render
 from .earlier import material_in
-from .found import Found, find, stored
 from .material import AudioFile, Material, audio_of
 
 Where = str | PathLike[str]
+
+
+class Found(NamedTuple):
+    result: Result
+    file: Path | None
+    stem: str  # of its page
+    page: Path | None  # the one that its run may have written
 
 
 def write_report(
@@ -40,7 +50,8 @@ def write_report(
 ) -> list[Path]:
     """Write a page for each result, as `diar report` does, and return their paths.
 
-    `tell` hears the notes. With `failed`, a result whose audio cannot be used goes there, and the others are written.
+    `tell` hears the notes. With `failed`, a result whose audio or transcript cannot be used goes there, and the
+    others are written.
     """
     if collar_s is not None:
         check_collar(collar_s)
@@ -53,11 +64,9 @@ def write_report(
     named = _named(_gather(given, run), Path(out), embed=embed)
     found = named.values()
     labelled = with_labels([Recording(each.result.id, each.result.name, ()) for each in found], reference, uem)
-    transcripts = {}
-    if transcript:
-        from diarcore.transcripts.matching import transcripts_for
-
-        transcripts = transcripts_for(list(dict.fromkeys(each.result.id for each in found)), transcript)
+    matches = match_transcripts((each.result.id for each in found), transcript) if transcript else Matches()
+    for note in matches.notes:
+        tell(note)
     inputs = [path for path in (audio, reference, uem, transcript, *(each.file for each in found)) if path]
     folder, written = OutputFolder(Path(out), inputs), []
     collars_s = COLLARS_S if collar_s is None else [collar_s]
@@ -66,17 +75,18 @@ def write_report(
     several = len({each.result.id for each in found}) > 1
     for (name, each), labels in zip(named.items(), labelled, strict=True):
         result = each.result
-        for path, own in ((reference, labels.reference), (uem, labels.uem), (transcript, transcripts.get(result.id))):
+        for path, own in ((reference, labels.reference), (uem, labels.uem)):
             if path and own is None:
                 tell(f"{result.id}: not in {path}.")
         earlier = (each.page and material_in(each.page, result)) or Material()
         try:
+            said = matches.of(result.id) if transcript else earlier.transcript
             files = _audio_at(audio, result, several, registry or Registry(), tell) if audio else earlier.audio
             material = Material(
                 files or audio_of(result, labels),
                 labels.reference if reference else earlier.reference,
                 labels.uem if uem or reference else earlier.uem,
-                transcripts.get(result.id) if transcript else earlier.transcript,
+                said,
             )
             sound = _sound(result, material.audio, embed, tell)
         except InputError as error:
@@ -84,6 +94,8 @@ def write_report(
                 raise
             failed(error)
             continue
+        for note in remarks(said, result) if transcript and said else ():
+            tell(f"{result.id}: {note}")
         if material.reference is None and (uem or collar_s is not None):
             tell(f"{result.id}: there is no reference, so --uem and --collar change nothing.")
         folder.write({name: render(result, material, folder.path, collars_s, sound)})
@@ -98,7 +110,12 @@ def _gather(results: Iterable[Result | Where], run: Path | None) -> list[Found]:
             stem = safe_id(given.id)
             found.append(Found(given, None, stem, run and run / f"{stem}.html"))
         else:
-            found += find(Path(given), run)
+            for file in result_files(Path(given)):
+                inside = read_results(file, run=run)
+                for result in inside:
+                    id = safe_id(result.id)
+                    stem = file.stem if len(inside) == 1 else id
+                    found.append(Found(result, file, stem, (run or file.parent) / f"{id}.html"))
     return found
 
 
@@ -106,7 +123,7 @@ def _named(found: Iterable[Found], out: Path, *, embed: bool) -> dict[str, Found
     """By the name of the page, each once. A run's own page is replaced only by another of the same result."""
     named: dict[str, tuple[str, Found]] = {}
     for each in found:
-        taken = stored(out / f"{each.stem}.json") not in (None, each.result)
+        taken = result_in(out / f"{each.stem}.json") not in (None, each.result)
         name = each.stem + (".embedded" if embed else ".report" * taken) + ".html"
         _, first = named.setdefault(name.casefold(), (name, each))
         if (first.result, first.page) != (each.result, each.page):

@@ -18,6 +18,7 @@ from .regions import collars, labelled_extent, non_lexical_zones
 class Comparison(NamedTuple):
     reference: Labels
     hypothesis: Labels
+    has_uem: bool
     grid: Grid
     region: Intervals  # the UEM, or what stands in for it
     evaluated: NDArray[np.bool_]  # (n_pieces,): the region less NOSCORE
@@ -76,7 +77,9 @@ def compare(
     shared_us, scored_us = ref.shared(hyp, grid.lengths_us * evaluated), ref.shared(hyp, grid.lengths_us * scored)
     # The second term stays under 1 µs in all, so it only settles ties: in favour of the lower error.
     mapping = best_assignment(shared_us + scored_us / (scored_us.sum() + 1))
-    return Comparison(reference, hypothesis, grid, region, evaluated, scored, ref, hyp, shared_us, scored_us, mapping)
+    return Comparison(
+        reference, hypothesis, uem is not None, grid, region, evaluated, scored, ref, hyp, shared_us, scored_us, mapping
+    )
 
 
 def _by_speaker(labels: Labels) -> dict[str, list[tuple[float, float]]]:

@@ -11,7 +11,7 @@ from diarcore.limits import MAX_COLLAR_S
 from diarcore.timeline import Spans, Turn
 
 from .assignment import best_assignment
-from .comparison import compare
+from .comparison import Comparison, compare
 from .grid import US_PER_S, Grid
 from .result import Score
 
@@ -26,8 +26,11 @@ def score(
 ) -> Score:
     """Score one recording. The collar is per side. With no UEM, time outside the reference's extent is not scored."""
     check_collar(collar_s)
-    compared = compare(reference, hypothesis, uem=uem, collar_s=collar_s, skip_overlap=skip_overlap)
-    _, _, grid, region, evaluated, scored, ref, hyp, shared_us, shared_scored_us, mapping = compared
+    return counted(compare(reference, hypothesis, uem=uem, collar_s=collar_s, skip_overlap=skip_overlap))
+
+
+def counted(compared: Comparison) -> Score:
+    _, _, has_uem, grid, region, evaluated, scored, ref, hyp, shared_us, shared_scored_us, mapping = compared
     evaluated_us, scored_us = grid.lengths_us * evaluated, grid.lengths_us * scored
     ref_us, hyp_us = ref.totals(evaluated_us), hyp.totals(evaluated_us)
 
@@ -48,13 +51,13 @@ def score(
         false_speech_s=seconds((n_ref == 0) & (n_hyp > 0)),
         evaluated_s=seconds(evaluated, grid.lengths_us),
         extent_s=_extent_s(grid, evaluated),
-        outside_s=seconds((n_hyp > 0) & ~grid.covers(region), grid.lengths_us) if uem is None else 0.0,
+        outside_s=0.0 if has_uem else seconds((n_hyp > 0) & ~grid.covers(region), grid.lengths_us),
         reference_speakers=int(np.count_nonzero(ref_us)),
         hypothesis_speakers=int(np.count_nonzero(hyp_us)),
         found_speakers=int(np.count_nonzero(shared_us[mapping])),
         jaccard_error_sum=_jaccard_error_sum(shared_us, ref_us, hyp_us),
         n_recordings=1,
-        n_recordings_with_uem=int(uem is not None),
+        n_recordings_with_uem=int(has_uem),
     )
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 
 from diarcore.errors import InputError, UsageError
@@ -30,17 +29,15 @@ class Matches:
         self.transcripts[id] = transcript
         self.files.append(file)
 
-
-def transcripts_for(ids: Iterable[str], path: str | PathLike[str]) -> dict[str, Transcript]:
-    """The transcripts of those ids that have one. Raises if one cannot be read, or if no id has any."""
-    matches = match_transcripts(ids, Path(path))
-    for error in matches.failures.values():
-        raise error
-    return matches.transcripts
+    def of(self, id: str) -> Transcript | None:
+        """Raises if it has one that cannot be read."""
+        if id in self.failures:
+            raise self.failures[id]
+        return self.transcripts.get(id)
 
 
 def match_transcripts(ids: Iterable[str], path: Path) -> Matches:
-    """As `transcripts_for`, but a bad file in a folder is only its own recording's failure."""
+    """Raises if no id has a transcript. A bad file in a folder is only its own recording's failure."""
     wanted = list(dict.fromkeys(ids))
     if not path.exists():
         raise UsageError(f"{path}: no such file or folder.")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from diarcore.clock import clock
 from diarcore.transcripts.text import ends_sentence, joined
 
 if TYPE_CHECKING:
@@ -118,16 +119,12 @@ def _cues(transcript: Transcript, decimal: str) -> Iterator[tuple[str, str, str]
         if lines := _lines(segment.text):
             start_ms = max(round(segment.start_s * 1000), 0)
             end_ms = max(round(segment.end_s * 1000), start_ms + 1)
-            timing = " --> ".join(f"{_clock(ms // 1000)}{decimal}{ms % 1000:03}" for ms in (start_ms, end_ms))
+            timing = " --> ".join(f"{clock(ms // 1000, full=True)}{decimal}{ms % 1000:03}" for ms in (start_ms, end_ms))
             yield timing, " ".join(_lines(segment.speaker or "")), "\n".join(lines)
 
 
 def _lines(text: str) -> list[str]:
     return [line for row in text.splitlines() if (line := _CONTROL.sub(" ", row).strip())]
-
-
-def _clock(seconds: int) -> str:
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
 def _goes_on(paragraph: list[Segment], segment: Segment) -> bool:
@@ -139,4 +136,4 @@ def _goes_on(paragraph: list[Segment], segment: Segment) -> bool:
 def _paragraph(segments: list[Segment]) -> str:
     name = " ".join(_lines(segments[0].speaker or ""))
     text = joined(line for segment in segments for line in _lines(segment.text))
-    return f"[{_clock(max(int(segments[0].start_s), 0))}] {name}{': ' * bool(name)}{text}\n"
+    return f"[{clock(max(int(segments[0].start_s), 0), full=True)}] {name}{': ' * bool(name)}{text}\n"

@@ -114,7 +114,7 @@ function makeLanes() {
   const height = clamp(Math.floor(330 / speakers.list.length), 18, 34);
   const others = data.regions.filter(([label]) => label !== "overlap");
   const found = others.map(([label, edges]) =>
-    regionLane(label.charAt(0).toUpperCase() + label.slice(1), "", edges, "region"),
+    regionLane(label.charAt(0).toUpperCase() + label.slice(1).replaceAll("_", " "), "", edges, "region"),
   );
   if (speakers.list.length > 1) found.unshift(regionLane("Overlap", "several speak at once", overlapHeard(), "region"));
   const { score } = reference;
