@@ -1,5 +1,5 @@
 import json
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 
 import pytest
 import srt
@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diarcore import Turn, label_transcript, read_transcript
+from diarcore.errors import UsageError
 from diarcore.transcripts.evidence import Talk
 from diarcore.transcripts.labelling import cheapest_path
 from diarcore.transcripts.model import Segment, Transcript, Word
@@ -57,6 +58,34 @@ def test_a_short_answer_and_an_interruption_keep_their_speaker():
     turns = [Turn(0, 1, "A"), Turn(1, 1.5, "B"), Turn(1.5, 3, "A"), Turn(3, 6, "B")]
     expected = [("A", "All here?"), ("B", "Yes."), ("A", "Then we should"), ("B", "wait for Ann first")]
     assert said(spoken("All here? Yes. Then we should wait for Ann first"), turns) == expected
+
+
+@pytest.mark.parametrize("floor", [[(0, 9)], [(0, 1), (1.5, 9)]], ids=["overlap", "exclusive"])
+@pytest.mark.parametrize(
+    "texts",
+    [["All here? Yes. So we start."], ["We could- Yes. start at once."], ["We could", "Yes.", "start at once."]],
+)
+def test_a_reply_that_fills_a_turn_is_not_lost_to_who_talks_on(floor, texts):
+    words = iter(spoken(" ".join(texts)).segments[0].words)
+    groups = [tuple(islice(words, len(text.split()))) for text in texts]
+    parts = (Segment(own[0].start_s, own[-1].end_s, text, own) for text, own in zip(texts, groups, strict=True))
+    labelled = said(Transcript(tuple(parts)), [*(Turn(a, b, "A") for a, b in floor), Turn(1.05, 1.6, "B")])
+    assert ([speaker for speaker, _ in labelled], labelled[1][1]) == (["A", "B", "A"], "Yes.")
+
+
+def test_a_murmur_takes_neither_a_word_from_a_sentence_nor_a_longer_sentence():
+    turns = [Turn(0, 9, "A"), Turn(1, 1.5, "B"), Turn(2, 2.5, "B")]
+    assert said(spoken("I asked Ann. She will come."), turns) == [("A", "I asked Ann. She will come.")]
+
+
+def test_a_cue_that_fills_a_turn_is_that_turns():
+    cues = Transcript((Segment(0, 2, "All here?"), Segment(2, 2.6, "Yes."), Segment(2.6, 5, "Good.")))
+    assert [speaker for speaker, _ in said(cues, [Turn(0, 5, "A"), Turn(2.1, 2.5, "B")])] == ["A", "B", "A"]
+
+
+def test_a_path_in_place_of_turns_is_told_what_would_work():
+    with pytest.raises(UsageError, match="read_results"):
+        label_transcript(spoken("Hello."), "talk.rttm")
 
 
 def test_words_in_overlap_and_in_gaps_stay_with_their_sentence():

@@ -55,6 +55,18 @@ class Talk:
             longest_ms = np.maximum(longest_ms, talk_ms)
         return found
 
+    def fitting(self, spans_s: Sequence[tuple[float, float]], slack_s: float) -> list[list[int]]:
+        """For each span, those whose turn at its middle starts and ends within `slack_s` of it."""
+        bounds_s = np.array(spans_s, np.float64).reshape(-1, 2)
+        found: list[list[int]] = [[] for _ in spans_s]
+        for speaker, edges_s in enumerate(self._edges_s):
+            after = np.searchsorted(edges_s, bounds_s.mean(axis=1))
+            inside = np.flatnonzero(after % 2)
+            off_s = np.abs(edges_s.reshape(-1, 2)[after[inside] // 2] - bounds_s[inside]).max(axis=1)
+            for n in inside[off_s <= slack_s]:
+                found[n].append(speaker)
+        return found
+
 
 def _distance_to(edges_s: Times, at_s: Times) -> Times:
     after = np.searchsorted(edges_s, at_s)

@@ -2,24 +2,28 @@
 
 A recognizer's times and a diarizer's are both a little off, so the words are not labelled one by one. The speakers are
 the sequence that costs least: a word costs the seconds from its middle to its speaker's nearest turn, and a change of
-speaker costs more within a sentence than after one.
+speaker costs more within a sentence than after one. But a sentence that fills a turn is that turn's, so that a reply
+is not lost to someone who talks on through it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
+from os import PathLike
 from typing import NamedTuple, Protocol
 
+from diarcore.errors import UsageError
 from diarcore.timeline import Turn
 from diarcore.transcripts.evidence import Talk
 from diarcore.transcripts.model import Segment, Transcript, Word
 from diarcore.transcripts.read import read_transcript
-from diarcore.transcripts.text import can_part, ends_sentence, spellings
+from diarcore.transcripts.text import breaks_off, can_part, ends_sentence, spellings
 
 REACH_S = 1.0  # a word never goes to someone this much farther from it than the nearest speaker
 AFTER_SENTENCE_S = 0.01  # the costs of a change of speaker
 WITHIN_SENTENCE_S = 0.3
 PAUSE_S = 0.5  # a pause this long counts as a sentence's end
+FIT_S = 0.3  # a sentence fills a turn if their starts are this close, and their ends too
 UNTIMED_WEIGHT = 0.001  # a guessed time only settles ties
 
 
@@ -44,12 +48,15 @@ def label_transcript(transcript: object, turns: Iterable[Turn] | HasTurns) -> Tr
     With no turns, the text is kept and has no speakers.
     """
     given = read_transcript(transcript)
+    if isinstance(turns, str | PathLike):
+        raise UsageError(f"{turns}: `turns` takes a result, such as one from diarcore.read_results(path).")
     talk = Talk(turns.turns if hasattr(turns, "turns") else turns)
     by_segment = [_units(segment) for segment in given.segments]
     units = [unit for own in by_segment for unit in own]
     speakers: Iterator[str | None] = iter([None] * len(units))
     if units and talk.speakers:
-        path = cheapest_path(_costs(by_segment, units, talk), [0.0, *map(_change_cost, units, units[1:])])
+        changes = [AFTER_SENTENCE_S if ended else WITHIN_SENTENCE_S for ended in (True, *map(_ended, units, units[1:]))]
+        path = cheapest_path(_costs(by_segment, units, talk), changes)
         speakers = (talk.speakers[number] for number in path)
     parts = (
         part
@@ -119,12 +126,27 @@ def _costs(by_segment: list[list[_Unit]], units: list[_Unit], talk: Talk) -> lis
             costs[n] = {speaker: cost * UNTIMED_WEIGHT for speaker, cost in costs[n].items()}
     for n, speakers in zip(whole, talk.most_heard([units[n][:2] for n in whole]), strict=True):
         costs[n] = dict.fromkeys(speakers, 0.0) or costs[n]
+    sentences = _sentences(by_segment, units)
+    spans_s = [(units[first].start_s, units[stop - 1].end_s) for first, stop in sentences]
+    for (first, stop), speakers in zip(sentences, talk.fitting(spans_s, FIT_S), strict=True):
+        if speakers:
+            costs[first:stop] = [dict.fromkeys(speakers, 0.0)] * (stop - first)
     return costs
 
 
-def _change_cost(before: _Unit, after: _Unit) -> float:
-    ended = after.start_s - before.end_s >= PAUSE_S or ends_sentence(before.text)
-    return AFTER_SENTENCE_S if ended else WITHIN_SENTENCE_S
+def _ended(before: _Unit, after: _Unit) -> bool:
+    return after.start_s - before.end_s >= PAUSE_S or ends_sentence(before.text)
+
+
+def _sentences(by_segment: list[list[_Unit]], units: list[_Unit]) -> list[tuple[int, int]]:
+    """Where each starts and stops. One that was broken off ends at a capital after a dash, or in a new segment."""
+    new_segment = set(accumulate(map(len, by_segment)))
+    starts = [
+        n
+        for n, (before, unit) in enumerate(pairwise(units), 1)
+        if _ended(before, unit) or (unit.text.lstrip()[:1].isupper() and (n in new_segment or breaks_off(before.text)))
+    ]
+    return list(pairwise([0, *starts, len(units)]))
 
 
 def _split(segment: Segment, units: list[_Unit], speakers: list[str | None]) -> Iterator[Segment]:

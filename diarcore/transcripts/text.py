@@ -23,6 +23,10 @@ def ends_sentence(text: str) -> bool:
     return text.rstrip(_AFTER_THE_END).endswith(_SENTENCE_ENDS)
 
 
+def breaks_off(text: str) -> bool:
+    return text.rstrip().endswith(("-", "–", "—"))
+
+
 def can_begin(text: str) -> bool:
     """Not if it is only closing punctuation, or starts with a mark that sits on the letter before."""
     if text[:1].isalnum():
