@@ -28,7 +28,9 @@ def finish(run: Run) -> Result:
         with run.step(recipe.cluster.name):
             train = (speech - spans("overlap")) or speech
             clustered = recipe.cluster(run, speech=speech, train=train, min_speakers=fewest, max_speakers=most)
-        diarization = run.chain(recipe.refine, clustered)
+        diarization = clustered
+        for refiner in recipe.refine:
+            diarization = _still_named(run.chain([refiner], diarization), diarization)
     turns = tidy(diarization.turns, duration_s)
     found = len({turn.speaker for turn in turns})
     if not (recipe.min_speakers or 0) <= found <= most:
@@ -95,6 +97,18 @@ def tidy(turns: Iterable[Turn], duration_s: float) -> list[Turn]:
             confidence = None if turn.confidence is None else round(float(turn.confidence), 3)
             tidied.append(Turn(start_s, end_s, turn.speaker, confidence))
     return tidied
+
+
+def _still_named(refined: Diarization, before: Diarization) -> Diarization:
+    """A refiner that passes no names on loses none, as long as a label keeps most of its speech."""
+
+    def is_same(label: str) -> bool:
+        old, new = (Spans.of(turn for turn in each.turns if turn.speaker == label) for each in (before, refined))
+        return (old & new).duration_s > max(old.duration_s, new.duration_s) / 2
+
+    if refined.names or not before.names:
+        return refined
+    return replace(refined, names={label: name for label, name in before.names.items() if is_same(label)})
 
 
 def _names(turns: Iterable[Turn], known: Mapping[str, str]) -> dict[str, str]:

@@ -88,6 +88,30 @@ def test_music_is_not_clustered_overlap_is_not_trained_on_and_refiners_come_last
     assert Region(0, 5, "music", 0.7) in result.regions
 
 
+def test_names_outlive_a_refiner_that_drops_them_unless_their_label_went_to_someone_else():
+    class Speech(kinds.Detector):
+        name = "all"
+
+        def __call__(self, run):
+            return [Region(0, 20, "speech")]
+
+    class Named(kinds.Clusterer):
+        name = "named"
+
+        def __call__(self, run, **_):
+            turns = Turn(0, 5, "a"), Turn(5, 10, "b"), Turn(10, 20, "c")
+            return Diarization(turns, names={"a": "Ann", "b": "Bo"})
+
+    class Careless(kinds.Refiner):
+        name = "careless"
+
+        def __call__(self, diarization, run):
+            return Diarization((Turn(0, 4, "a"), Turn(5, 10, "c"), Turn(10, 20, "b")))
+
+    result = finish(run_with([Speech, Named, Careless], {"detect": "all", "cluster": "named", "refine": "careless"}))
+    assert [turn.speaker for turn in result.turns] == ["Ann", "speaker1", "speaker2"]
+
+
 def test_a_distance_sees_purified_training_frames_and_its_sign_stops_the_merging():
     sizes = []
 
