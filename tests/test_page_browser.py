@@ -61,8 +61,8 @@ def renamed(**new):
 
 
 def test_turns_are_drawn_where_they_are_through_zooming_and_panning(tmp_path, visit):
-    page = visit(write(tmp_path, regions=(Region(2, 4, "music"),)))
-    assert page.evaluate("timeline.lanes.map((lane) => lane.label)") == ["A", "B", "C", "Overlap", "Music"]
+    page = visit(write(tmp_path, regions=(Region(2, 4, "soft_music"),)))
+    assert page.evaluate("timeline.lanes.map((lane) => lane.label)") == ["A", "B", "C", "Overlap", "Soft music"]
     assert page.locator("#speakers tr").first.inner_text().split()[:6] == ["39%", "0:11", "2", "5.5", "s", "7.0"]
     assert [colour_at(page, *at) for at in ((7.2, 0), (7.2, 1), (15.3, 2))] == list(COLOURS[:3])
     assert colour_at(page, 7.2, 3) == colour_at(page, 3.2, 4) != colour_at(page, 9.2, 3) == colour_at(page, 9.2, 0)
