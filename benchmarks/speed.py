@@ -40,8 +40,8 @@ def inputs(options, seconds, count=1):
     for scene in ("array8", "show1"):
         folders.append(whole.with_name(f"seed{options.seeds[0]}-{count}x{seconds}s") / scene)
         for n in range(count):
-            start_s = n * seconds + 60 * (seconds < 6000)
-            long_scenes.cut(whole / scene, folders[-1] / f"part{n}", start_s, seconds, 4 if count > 1 else None)
+            start_s = n * seconds + 60 * (seconds * count < 6000)
+            long_scenes.cut(whole / scene, folders[-1] / f"part{n}", start_s, seconds, 4 if seconds < 10 else None)
     return Inputs(*folders)
 
 
@@ -57,7 +57,7 @@ def transcripts(corpus, folder):
     return folder
 
 
-def jobs(given, scratch):
+def jobs(given, halves, scratch):
     """By name: the command's arguments, and the same job as Python, if there is a function for it."""
     out, rooms, words = str(scratch / "out"), str(given.rooms), str(transcripts(given.rooms, scratch / "words"))
     recordings = sorted(str(path) for path in given.rooms.iterdir() if path.is_dir())
@@ -80,6 +80,10 @@ def jobs(given, scratch):
         for name in diarcore.Registry().recipes()
         if name != "auto"
     }
+    training = halves and {
+        "train overlap": (on(halves.rooms, "train", "overlap"), None),
+        "train music": (on(halves.shows, "train", "music", "--rest", "speech"), None),
+    }
     vary, pair = {"streams.tdoa.weight": WEIGHTS}, ["rt09_baseline", "rt09_xcorrpairs"]
     return {
         "run": (on(rooms, "run"), each(rooms, "d.diarize(p)")),
@@ -93,8 +97,7 @@ def jobs(given, scratch):
             on(rooms, "sweep", pair[1], "--vary", f"streams.tdoa.weight={','.join(map(str, WEIGHTS))}"),
             f"d.sweep({pair[1]!r}, {vary}, corpus={rooms!r}, out={out!r})",
         ),
-        "train overlap": (on(rooms, "train", "overlap"), None),
-        "train music": (on(given.shows, "train", "music", "--rest", "speech"), None),
+        **(training if halves else {}),
         "enrol": (
             ("enrol", "A", recordings[0], "--speaker", speaker, "--rttm", f"{recordings[0]}.rttm", "--known", out),
             f"d.enrol('A', {recordings[0]!r}, {out!r}, speaker={speaker!r}, rttm={recordings[0] + '.rttm'!r})",
@@ -120,9 +123,12 @@ def jobs(given, scratch):
 
 
 def size(seconds, count, scratch, options):
+    given = halves = inputs(options, seconds, count)
+    if count == 1:  # training takes two recordings, and more than 30 s
+        halves = inputs(options, seconds // 2, 2) if seconds > 30 else None
     chosen = {
         name: job
-        for name, job in jobs(inputs(options, seconds, count), scratch).items()
+        for name, job in jobs(given, halves, scratch).items()
         if not options.only or any(word in name for word in options.only)
     }
 

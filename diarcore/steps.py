@@ -81,6 +81,15 @@ class Steps:
 
     def map(self, function: Callable[[T], U], items: Sequence[T], *, progress: bool = True) -> Iterator[U]:
         """`function` on every core, with results in order and only a few of them in memory."""
+        for done, result in enumerate(self._in_order(function, items), 1):
+            if progress:
+                self.progress(done / len(items))
+            yield result
+
+    def _in_order(self, function: Callable[[T], U], items: Sequence[T]) -> Iterator[U]:
+        if min(self._threads, len(items)) < 2:
+            yield from map(function, items)
+            return
         with ThreadPoolExecutor(self._threads) as pool:
             ahead = 2 * self._threads
             waiting: deque[Future[U]] = deque(pool.submit(function, item) for item in items[:ahead])
@@ -88,8 +97,6 @@ class Steps:
                 result = waiting.popleft().result()
                 if index + ahead < len(items):
                     waiting.append(pool.submit(function, items[index + ahead]))
-                if progress:
-                    self.progress((index + 1) / len(items))
                 yield result
 
     @contextmanager

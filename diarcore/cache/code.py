@@ -1,39 +1,34 @@
 """The digest of the code behind a class: its package's files, the user's modules that they import, and libraries."""
 
-import codecs
 import platform
-import re
 import secrets
 import sys
 from collections.abc import Callable
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import diarcore
-from diarcore.cache.digests import UNKNOWN, Digest, Files, Reach, Stamp, digest, files_under
+from diarcore.cache.digests import UNKNOWN, Digest, Reach, Stamp, digest
+from diarcore.cache.sources import Sources, package_of, sources_of
 
 CORE_LIBRARIES = ("av", "llvmlite", "numba", "numpy", "scipy", "soundfile", "soxr")
-NOT_CORE = ("_bundled", "sample")
-BUNDLED = "diarcore._bundled"
-IMPORT = re.compile(
-    rb"[\n:;][ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import\b|import[ \t]+([\w., \t]+))|import_module\(\s*['\"](\w[\w.]*)"
-)
 
-_sources = Files()
 _identities: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 
 
 class Code:
-    """The code as it is now. `stamp_of` is told of every file that counts.
+    """The code as it is now. `stamp_of` is told of the libraries' files that count.
 
     A subclass may have its own `library` and `reach`.
     """
 
     def __init__(self, stamp_of: Callable[[Path], Stamp | None]) -> None:
         self._stamp = stamp_of
-        self._packages: dict[str, tuple[Digest, set[str]]] = {}
+        self._packages: dict[str, tuple[Digest, frozenset[str]]] = {}
+        self._dependencies: dict[str, tuple[Digest, frozenset[str]]] = {}
+        self._sources: list[Sources] = []
+        self._n_modules = 0  # when the files were last found unchanged
 
     def core(self) -> Digest:
         libraries = map(self.library, CORE_LIBRARIES)
@@ -45,35 +40,40 @@ class Code:
         call = getattr(cls.__call__, "__code__", None)
         if not getattr(module, "__file__", None) or (call and not Path(call.co_filename).is_file()):
             return UNKNOWN
-        homes = {_package_of(base.__module__) for base in cls.__mro__} - {"pydantic"}
+        homes = {package_of(base.__module__) for base in cls.__mro__} - {"pydantic"}
         found: dict[str, Digest] = {}
         waiting = set(homes)
         while waiting := waiting - found.keys() - sys.stdlib_module_names - {"diarcore"}:
             name = waiting.pop()
-            if name not in homes and _is_library(name):
-                found[name] = self.library(name)
-            else:
-                found[name], imported = self._package(name)
-                waiting |= imported
+            found[name], imported = self._package(name) if name in homes else self._dependency(name)
+            waiting |= imported
         whole = digest(cls.__module__, cls.__qualname__, *(found[name] for name in sorted(found)))
         if whole.reach == Reach.DISK and _has_own_name(cls):
             return whole
         return digest(whole, _identities.setdefault(cls, secrets.token_hex(16)), reach=Reach.MEMORY)
 
-    def _package(self, name: str) -> tuple[Digest, set[str]]:
+    def unchanged(self) -> bool:
+        """Whether the packages' files are as they were. A module's can have been read only if something was imported."""
+        n_modules = len(sys.modules)
+        if not all(sources.unchanged(modules=n_modules != self._n_modules) for sources in self._sources):
+            return False
+        self._n_modules = n_modules
+        return True
+
+    def _package(self, name: str) -> tuple[Digest, frozenset[str]]:
         """The digest of a package's or a lone module's files, and the top-level names that they import."""
         if name not in self._packages:
-            parts: list[object] = []
-            imported: set[str] = set()
+            self._sources.append(found := sources_of(name, _places(name)))
             loaded_ns = diarcore._STARTED_NS if name in diarcore._IMPORTED_EARLIER else diarcore._IMPORTED_NS
-            for place in _places(name):
-                for path in files_under(place, NOT_CORE * (name == "diarcore")) if place.is_dir() else [place]:
-                    content = _sources.content(path)
-                    parts += [path.parts[len(place.parts) :], digest(content, reach=self.reach(path, loaded_ns))]
-                    if path.suffix == ".py" and name != "diarcore" and content.reach:
-                        imported |= _imports(path, content)
-            self._packages[name] = digest(name, *parts) if parts else UNKNOWN, imported
+            reach = self.reach(found.newest, loaded_ns) if found.newest else Reach.NOWHERE
+            self._packages[name] = digest(found.digest, reach=reach), found.imported
         return self._packages[name]
+
+    def _dependency(self, name: str) -> tuple[Digest, frozenset[str]]:
+        """The same of something that is imported. What a library imports is not followed."""
+        if name not in self._dependencies:
+            self._dependencies[name] = (self.library(name), frozenset()) if _is_library(name) else self._package(name)
+        return self._dependencies[name]
 
     def library(self, name: str) -> Digest:
         """Any new installation gives its first file a new time. Reading versions would be slower, and tell less."""
@@ -96,28 +96,16 @@ def _has_own_name(cls: type) -> bool:
     return found is cls and cls.__module__ not in ("__main__", "__mp_main__")
 
 
-def _package_of(module: str) -> str:
-    return ".".join(module.split(".")[: 3 if module.startswith(BUNDLED) else 1])
-
-
-def _places(name: str) -> list[Path]:
+def _places(name: str) -> tuple[Path, ...]:
     """A package's folders, or a module's file. It is not imported."""
     if (module := sys.modules.get(name)) is not None:
         folders, file = vars(module).get("__path__"), vars(module).get("__file__")
     else:
         spec = find_spec(name)
         folders, file = (spec.submodule_search_locations, spec.origin) if spec else (None, None)
-    return [Path(place) for place in folders or [file] if place]
+    return tuple(Path(place) for place in folders or [file] if place)
 
 
 def _is_library(name: str) -> bool:
     """Whether an installer put it where it is, or it is nowhere."""
     return all({"site-packages", "dist-packages"} & set(place.parts) for place in _places(name))
-
-
-@cache
-def _imports(path: Path, content: Digest) -> frozenset[str]:
-    """Read from the text, so that imports inside functions count before they have run. One too many does no harm."""
-    matches = IMPORT.findall(b"\n" + path.read_bytes().removeprefix(codecs.BOM_UTF8))
-    clauses = (clause.split() for match in matches for clause in b"".join(match).decode().split(","))
-    return frozenset(_package_of(words[0]) for words in clauses if words) - {""}

@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -42,21 +43,27 @@ def digest(*parts: object, reach: Reach = Reach.DISK) -> Digest:
     return Digest(xxhash.xxh3_128_hexdigest(text.encode()), min([reach, *reaches]))
 
 
-def stamp(path: Path) -> Stamp | None:
+def stamp(path: Path | str) -> Stamp | None:
     """What changes whenever a file does, ending with the time of that change. None if it is not a regular file."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return None
     changed_ns = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns  # no program can set ctime back
     return (status.st_ino, status.st_size, status.st_mtime_ns, changed_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-def files_under(folder: Path, skip: tuple[str, ...] = ()) -> list[Path]:
-    """In a fixed order, through links, without hidden files and what Python compiled."""
+def settled(changed_ns: int) -> bool:
+    """Whether any later change will show as another time."""
+    return time.time_ns() - changed_ns > SETTLED_NS
+
+
+def files_under(folder: Path, skip: tuple[str, ...] = (), entered: Callable[[str], object] = str) -> list[Path]:
+    """In a fixed order, through links, without hidden files and what Python compiled. `entered` hears each folder."""
     seen: set[str] = set()
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=True):
+        entered(parent)
         seen.add(real := os.path.realpath(parent))
         wanted = (name for name in sorted(folders) if name[0] != "." and name not in ("__pycache__", *skip))
         folders[:] = [name for name in wanted if os.path.realpath(Path(real, name)) not in seen]
@@ -77,7 +84,7 @@ class Files:
             return UNKNOWN
         if path in self._known and self._known[path][0] == now:
             return self._known[path][1]
-        settled = time.time_ns() - now[-1] > SETTLED_NS
+        lasting = settled(now[-1])
         state, block = xxhash.xxh3_128(), memoryview(bytearray(min(now[1] + 1, 1 << 18)))
         try:
             with path.open("rb", buffering=0) as file:
@@ -86,7 +93,7 @@ class Files:
         except OSError:
             return UNKNOWN
         found = Digest(state.hexdigest())
-        if settled:
+        if lasting:
             self._known[path] = now, found
         return found
 

@@ -50,7 +50,7 @@ class Facts:
 
     def still_hold(self) -> bool:
         """Whether every file is as it was when it was read for a fact."""
-        return all(stamp(path) == then for path, then in self._stamps.items())
+        return all(stamp(path) == then for path, then in self._stamps.items()) and self._code.unchanged()
 
     def _find(self, name: str) -> Digest:
         owner, _, part = name.partition(".")
