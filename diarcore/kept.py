@@ -10,12 +10,12 @@ from typing import Any
 from diarcore.audio.recording import Recording
 from diarcore.cache.digests import digest
 from diarcore.components import Writer
-from diarcore.errors import InputError
+from diarcore.errors import InputError, RecipeError
 from diarcore.fingerprints import Input, recipe_fingerprint
 from diarcore.labels import read_rttm
 from diarcore.labels.ids import some
 from diarcore.output import OUTDATED, OutputFolder
-from diarcore.recipe import Recipe
+from diarcore.recipe import Recipe, load_recipe
 from diarcore.recipe.schema import Scoring
 from diarcore.registry import Registry
 from diarcore.result import Result
@@ -48,7 +48,7 @@ class Results:
         self._unsaved: dict[str, str | bytes] = {}
         if folder:
             saved, text = folder.path / SAVED_RECIPE, recipe.to_yaml().encode()
-            if not (saved.is_file() and saved.read_bytes() == text):
+            if not _says(saved, text, registry):
                 folder.check(SAVED_RECIPE)
                 self._unsaved = {SAVED_RECIPE: text}
             self._fingerprint = recipe_fingerprint(recipe)
@@ -161,6 +161,15 @@ class Results:
         folder.tidy()
         folder.write(self._unsaved | files)
         self._unsaved = {}
+
+
+def _says(saved: Path, text: bytes, registry: Registry) -> bool:
+    """Whether the file is this recipe. One that an earlier release saved lacks the options that came since."""
+    with suppress(InputError, RecipeError):
+        return saved.is_file() and (
+            saved.read_bytes() == text or load_recipe(saved, registry=registry).to_yaml().encode() == text
+        )
+    return False
 
 
 def _fact(facts: Any, name: str) -> object:

@@ -146,3 +146,13 @@ def test_help_names_every_command_without_importing_the_numerics(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
     assert all(name in done.stdout for name in ("recipe", "list", "score", "sweep", "compare", "beamform", "delays"))
     assert not any(f" {heavy}\n" in done.stderr for heavy in ("numpy", "numba", "pydantic", "scipy"))
+
+
+def test_a_saved_recipe_that_lacks_a_later_option_runs_again_into_its_folder(diar, room, tmp_path):
+    saved = tmp_path / "diar-out/recipe.yaml"
+    lines = diarcore.load_recipe("rt09_xcorrpairs").to_yaml().splitlines(keepends=True)
+    saved.parent.mkdir()
+    saved.write_text(earlier := "".join(line for line in lines if "clipped_share" not in line))
+    assert earlier != "".join(lines)
+    diar("recipe", saved, room)
+    assert saved.read_text() == earlier
