@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -92,9 +92,9 @@ class Result:
         def dump(value: object) -> str:
             if isinstance(value, tuple) and value:
                 return "[\n" + ",\n".join(f"    {dump(item)}" for item in value) + "\n  ]"
-            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+            return json.dumps(value, ensure_ascii=False, allow_nan=False, default=vars)
 
-        fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+        fields = {"format_version": FORMAT_VERSION, **vars(self)}
         return "{\n" + ",\n".join(f'  "{key}": {dump(value)}' for key, value in fields.items()) + "\n}\n"
 
     @classmethod

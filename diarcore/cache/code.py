@@ -53,7 +53,7 @@ class Code:
         return digest(whole, _identities.setdefault(cls, secrets.token_hex(16)), reach=Reach.MEMORY)
 
     def unchanged(self) -> bool:
-        """Whether the packages' files are as they were. A module's can have been read only if something was imported."""
+        """Whether the packages' files are as they were. Modules matter only if one was imported meanwhile."""
         n_modules = len(sys.modules)
         if not all(sources.unchanged(modules=n_modules != self._n_modules) for sources in self._sources):
             return False

@@ -125,7 +125,9 @@ def _described(study: Study, system: System) -> str:
 def _winners(study: Study) -> str:
     best, oracle = study.pooled[study.best.name], sum(study.oracle_scores.values(), Score())
     metric, (least, bound) = study.label, _fixed(study.rate(best)[0], study.rate(oracle)[0])
-    text = f"Best here: {_described(study, study.best)}, with {metric} {least}."
+    ties = sum(study.rate(pooled)[0] == study.rate(best)[0] for pooled in study.pooled.values()) - 1
+    tied = f", tied with {ties} other{'s' * (ties > 1)}" * bool(ties)
+    text = f"Best here: {_described(study, study.best)}, with {metric} {least}{tied}."
     return text + f" An oracle that took the best for each meeting would have {bound}." * (len(study.meetings) > 1)
 
 
