@@ -1,8 +1,12 @@
 """What components and recipes say of themselves: the one source of `diar list` and of docs/components.md."""
 
+import ast
+import inspect
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from diarcore.components import Component, Options
@@ -43,8 +47,37 @@ def recipe_summary(path: Path) -> str:
 
 def _described(owner: type[Options], name: str) -> str:
     """A subclass that only changes a default keeps the description."""
-    fields = (base.model_fields.get(name) for base in owner.__mro__ if issubclass(base, Options))
-    return next((" ".join(field.description.split()) for field in fields if field and field.description), "")
+    for base in owner.__mro__:
+        if issubclass(base, Options) and (field := base.model_fields.get(name)):
+            if text := field.description or (docstrings(base) or {}).get(name):
+                return " ".join(text.split())
+    return ""
+
+
+@cache
+def docstrings(owner: type[Options]) -> dict[str, str] | None:
+    """The string under each of the class's own fields; None if its source is not in a file.
+
+    pydantic can find them too, but does so as each class is made, which is a fifth of a run's start-up.
+    """
+    try:
+        classes = _classes(inspect.getsourcefile(owner) or "")
+    except (OSError, TypeError):
+        return None
+    bodies = [node.body for node in classes if node.name == owner.__name__]
+    found = {
+        field.target.id: str(under.value.value)
+        for body in bodies
+        for field, under in pairwise(body)
+        if isinstance(field, ast.AnnAssign) and isinstance(field.target, ast.Name)
+        if isinstance(under, ast.Expr) and isinstance(under.value, ast.Constant)
+    }
+    return found if bodies else None
+
+
+@cache
+def _classes(file: str) -> list[ast.ClassDef]:
+    return [node for node in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(node, ast.ClassDef)]
 
 
 def _spelt(value: object) -> str:

@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 class Options(BaseModel):
     """Typed settings. The string under a field describes it in `diar list`."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Component(Options, ABC):

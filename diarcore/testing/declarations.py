@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from diarcore import components as kinds
-from diarcore.catalogue import options_of
+from diarcore.catalogue import docstrings, options_of
 from diarcore.components import Component, Options
 from diarcore.errors import DiarError
 from diarcore.recipe import Recipe, load_recipe
@@ -42,7 +42,8 @@ def check_documented(component: Component) -> None:
     require(component.summary(), "it must have a docstring, which `diar list` shows.")
     for option in options_of(type(component)):
         require(option.name != "use", "no option may be called `use`: in a recipe, that names the component.")
-        require(option.description, f"the option {option.name} must have a docstring under it, for `diar list`.")
+        described = option.description or docstrings(type(component)) is None  # as in a notebook
+        require(described, f"the option {option.name} must have a docstring under it, for `diar list`.")
 
 
 def in_recipe(component: Component, settings: Mapping[str, object], registry: Registry) -> tuple[Component, Recipe]:
