@@ -79,6 +79,13 @@ def test_a_folder_of_meetings_takes_the_labels_beside_them(bench):
     assert speakers(read_corpus(bench / "m2")) == {"m2": ["Ann"]}
 
 
+def test_a_command_that_scores_nothing_is_not_told_about_scoring(bench):
+    corpus = read_corpus(bench)
+    dropped = [note.partition(" ")[0] for note in corpus.notes if note not in corpus.unscored().notes]
+    assert dropped == ["UEMs", "Not", "Scored"]
+    assert [note.partition(" ")[0] for note in corpus.unscored().notes] == ["bench:", "References"]
+
+
 def test_given_labels_replace_those_beside_the_audio(bench):
     corpus = read_corpus(bench, reference=write("other.rttm", rttm("M10", "Cy")))
     assert speakers(corpus) == {"call_v1": None, "m2": None, "m10": ["Cy"]}

@@ -1,9 +1,7 @@
 """A command's work on several recordings: progress, the log, and one failure not stopping the rest."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +18,6 @@ from diarcore.output import OutputFolder
 from diarcore.recipe import Recipe, load_recipe
 from diarcore.run import Listener, Run
 from diarcore.workers import Monitor, Outcome, Task, Workers
-
-_ON_SCORING = re.compile("No reference was found|Nothing is scored|Not scored|Scored from|UEMs are from")
 
 T = TypeVar("T")
 
@@ -167,11 +163,6 @@ def recipe_and_corpus(
     if given and given.name:
         recipe = load_recipe(name, settings or (), registry=registry(), corpus=given.name)
     return recipe, given
-
-
-def unscored(corpus: Corpus) -> Corpus:
-    """For a command that scores nothing, and so need not say what cannot be scored."""
-    return replace(corpus, notes=tuple(note for note in corpus.notes if not _ON_SCORING.match(note)))
 
 
 def _as_corpus(paths: Sequence[Path]) -> Corpus:

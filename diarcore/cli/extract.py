@@ -62,7 +62,7 @@ def extract(
     """
     from diarcore.builtin.timeline import with_timeline
     from diarcore.cli import console, registry
-    from diarcore.cli.batch import Batch, recipe_and_corpus, unscored
+    from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.errors import UsageError
     from diarcore.extract.batch import extract_missing
     from diarcore.extract.folder import MANIFEST
@@ -87,7 +87,7 @@ def extract(
         raise UsageError("Give one or more recordings, or --corpus.")
     checked = with_timeline(with_speakers(checked, speakers, min_speakers, max_speakers), timeline)
     checked = checked.model_copy(update={"corpus": None})  # each recording's saved recipe is for it alone
-    batch = Batch(unscored(given), out, also_read=recipe_files(name, registry()))
+    batch = Batch(given.unscored(), out, also_read=recipe_files(name, registry()))
     checked, music = for_extraction(checked, rules, registry(), batch.note)
     checked = prepare(checked, registry(), batch.note)
     unprinted, ended = [recording.id for recording in batch.recordings], dict[str, "list[Clip] | None"]()

@@ -1,6 +1,6 @@
 """A corpus as its reader lists it, and as a command gets it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from diarcore.audio.recording import Recording
@@ -14,6 +14,11 @@ class Corpus:
     failures: tuple[DiarError, ...] = ()  # entries that cannot be used
     notes: tuple[str, ...] = ()  # to tell the user once
     files: tuple[Path, ...] = ()  # all that was or will be read, so that no output replaces it
+    on_scoring: tuple[str, ...] = ()  # those of the notes that matter only to a score
+
+    def unscored(self) -> "Corpus":
+        """For a command that scores nothing, and so need not say what cannot be scored."""
+        return replace(self, notes=tuple(note for note in self.notes if note not in self.on_scoring), on_scoring=())
 
 
 @dataclass(frozen=True)

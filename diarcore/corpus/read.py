@@ -51,10 +51,12 @@ def read_corpus(
     corpus = _labelled(name, entries, everyone, references, uems)
     count = len(corpus.recordings)
     found = f"{path}: {count} recording{'s' * (count != 1)}{f' of the split {split}' if split else ''}, read as {name}."
+    on_scoring = (*_sources("UEMs", uems), *_lacking(corpus, references))
     return replace(
         corpus,
         failures=(*unlisted, *corpus.failures),
-        notes=(found, *manifest.notes, *absent, *_label_notes(corpus, references, uems)),
+        notes=(found, *manifest.notes, *absent, *_sources("References", references), *on_scoring),
+        on_scoring=on_scoring,
         files=(*corpus.files, *manifest.files, *([Path(split)] if split and Path(split).is_file() else [])),
     )
 
@@ -151,12 +153,15 @@ def _labelled(name: str, entries: Sequence[Entry], everyone: Sequence[Entry], *l
     return Corpus(name, recordings, failures, (), tuple(dict.fromkeys(audio + labels)))
 
 
-def _label_notes(corpus: Corpus, references: Labelling, uems: Labelling) -> list[str]:
+def _sources(title: str, labelling: Labelling) -> list[str]:
+    notes = [f"Passed over {error}" for error in labelling.index.unreadable]
+    places = list(labelling.used) if len(labelling.used) <= 2 else [file.parent for file in labelling.used]
+    return notes + [f"{title} are from {some([str(place) for place in places], 3)}."] * bool(places)
+
+
+def _lacking(corpus: Corpus, references: Labelling) -> list[str]:
+    """Notes on the recordings that have no reference, or no UEM."""
     notes = []
-    for title, labelling in (("References", references), ("UEMs", uems)):
-        notes += [f"Passed over {error}" for error in labelling.index.unreadable]
-        places = list(labelling.used) if len(labelling.used) <= 2 else [file.parent for file in labelling.used]
-        notes += [f"{title} are from {some([str(place) for place in places], 3)}."] * bool(places)
     if unscored := [recording.id for recording in corpus.recordings if recording.reference is None]:
         nobody = len(unscored) == len(corpus.recordings)
         if not nobody:

@@ -40,6 +40,7 @@ def labelled(
     """The recordings that have labels, and those by id. A fault in any label file stops it before audio is opened."""
     if (found := gather(inputs, recipe, corpus=corpus, split=part, registry=registry())) is None:
         raise UsageError("Give labelled recordings to learn from: INPUT... --labels PATH, or --corpus PATH.")
+    found = found.unscored()
     files, notes = label_files(found.recordings, labels), found.notes
     if found.recordings and not files:
         raise UsageError(

@@ -72,7 +72,7 @@ def _export(
     threads: int | None,
 ) -> None:
     from diarcore.cli import console
-    from diarcore.cli.batch import Batch, recipe_and_corpus, unscored
+    from diarcore.cli.batch import Batch, recipe_and_corpus
     from diarcore.errors import UsageError
 
     checked, given = recipe_and_corpus(recipe, settings, inputs, corpus=corpus, split=split)
@@ -86,7 +86,7 @@ def _export(
         raise UsageError(f"{out}: in the input's folder, the result would pass for a microphone. Choose another --out.")
     if to_file and (count := len(given.recordings) + len(given.failures)) > 1:
         raise UsageError(f"{out} is one file, and there are {count} recordings. Give --out a folder.")
-    batch = Batch(unscored(given), out.parent if to_file else out)
+    batch = Batch(given.unscored(), out.parent if to_file else out)
 
     def name(id: str) -> str:
         return out.name if to_file else id + suffix
