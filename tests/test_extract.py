@@ -12,11 +12,11 @@ import soundfile
 import soxr
 
 from batches import install, results
-from diarcore import Registry, Turn, hookimpl, load_recipe
+from diarcore import Registry, Turn, hookimpl
 from diarcore.audio.recording import Channels
 from diarcore.audio.signal import Moved, stretched
 from diarcore.components import Aligner, Clusterer, Detector, FeatureExtractor
-from diarcore.corpus import gather
+from diarcore.corpus import read_corpus
 from diarcore.errors import OutputError, UsageError
 from diarcore.extract import Rules, background, extract_clips
 from diarcore.extract.choose import pack
@@ -124,9 +124,9 @@ def extract(tmp_path, monkeypatch, no_cache):
     soundfile.write("talk.wav", speech(phrases(TURNS)), RATE)
     registry = Registry({"told": Plugin})
 
-    def run(audio="talk.wav", settings=(), options=None, **rules):
+    def run(audio="talk.wav", settings=(), options=None, out="out", recipe="told.yaml", **rules):
         options = {"settings": settings, "registry": registry, **(options or {})}
-        return extract_clips(audio, "out", "told.yaml", rules=Rules(**rules), **options)
+        return extract_clips(audio, out, recipe, rules=Rules(**rules), **options)
 
     return run
 
@@ -353,11 +353,15 @@ def test_the_command_on_several_recordings(diar, tmp_path):
     assert "need a range" in diar("extract", "two.wav", "--min-length", 20, status=2).stderr
 
 
-def test_clips_inside_a_corpus_are_not_its_recordings(extract):
-    extract()
-    assert [
-        recording.id for recording in gather([], load_recipe("auto"), corpus=Path(), registry=Registry()).recordings
-    ] == ["talk"]
+@pytest.mark.parametrize("out", ["c", "c/out", "c/ep1", "c/ep1/audio"])
+def test_clips_inside_a_corpus_are_not_its_recordings_and_hide_none(extract, out):
+    Path("c/ep1/audio").mkdir(parents=True)
+    Path("talk.wav").rename("c/ep1/audio/ep1.wav")
+    before = read_corpus("c").recordings
+    clips = extract("c/ep1/audio/ep1.wav", out=out)
+    Path(out, clips[0].path).write_bytes(b"denoised")
+    assert [recording.id for recording in before] == ["ep1"]
+    assert read_corpus("c").recordings == before
 
 
 def test_silence_gives_an_empty_manifest(diar, tmp_path):

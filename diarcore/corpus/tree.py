@@ -1,7 +1,6 @@
 """The folders and label files under a path, without what diar itself wrote there."""
 
-import hashlib
-import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,8 +9,10 @@ from pathlib import Path
 from diarcore.errors import InputError, UsageError
 from diarcore.inputs import in_order
 from diarcore.labels.lines import contents
+from diarcore.ledger import LEDGER, checksum_of
 from diarcore.limits import MAX_FOLDERS
-from diarcore.output import LEDGER
+
+_CLIP = re.compile(r"_\d{8,}_\d{8,}\.wav$")  # its start and end
 
 
 @dataclass
@@ -45,8 +46,15 @@ class Tree:
 
 
 def _is_no_data(folder: Path) -> bool:
-    """What macOS adds to an archive, or the clips of `diar extract`."""
-    return folder.name == "__MACOSX" or all(os.path.isfile(folder / name) for name in (LEDGER, "clips.csv"))  # noqa: PTH113
+    return folder.name == "__MACOSX" or _holds_clips(folder)
+
+
+def _holds_clips(folder: Path) -> bool:
+    """Whether it is a speaker's folder of `diar extract`. The two folders above that may hold recordings too."""
+    with suppress(OSError):
+        if (folder.parent / LEDGER).is_file() and (folder.parent.parent / "clips.csv").is_file():
+            return any(_CLIP.search(file.name) for file in folder.iterdir())
+    return False
 
 
 def labels_among(files: Sequence[Path], suffix: str) -> list[Path]:
@@ -62,6 +70,6 @@ def not_results(files: Sequence[Path]) -> Iterator[Path]:
 
 
 def _is_in(ledger: bytes, file: Path) -> bool:
-    with suppress(OSError), file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest().encode() in ledger
+    with suppress(OSError):
+        return checksum_of(file).encode() in ledger
     return False
