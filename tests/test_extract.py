@@ -328,6 +328,12 @@ def test_another_recording_of_the_same_name_does_not_take_the_clips(extract):
     assert len(extract("two/audio.wav")) == len(listed()) == 3
 
 
+def test_the_saved_recipe_is_not_replaced_while_it_is_the_one_in_use(extract):
+    extract()
+    with pytest.raises(OutputError, match="one of the inputs"):
+        extract(recipe="out/talk/recipe.yaml", max_s=2)
+
+
 def test_a_failure_half_way_leaves_the_earlier_clips(extract, monkeypatch):
     extract()
     before, contents = results(Path("out")), [b"RIFF"]

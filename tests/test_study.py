@@ -181,6 +181,15 @@ def test_names_stay_text_in_every_form():
     assert table.markdown().endswith(r"| a\|b \<i\>\_c\_ d_e | @x |")
 
 
+def test_a_saved_recipe_that_a_system_extends_is_not_replaced(here, tmp_path):
+    compare("cut.yaml", out="out", **here)
+    saved = (tmp_path / "out/cut/recipe.yaml").read_bytes()
+    (tmp_path / "cut.yaml").write_text("extends: out/cut/recipe.yaml\ncluster: {at_s: 3}\n")
+    with pytest.raises(DiarError, match="one of the inputs"):
+        compare("cut.yaml", out="out", **here)
+    assert (tmp_path / "out/cut/recipe.yaml").read_bytes() == saved
+
+
 def test_the_manuals_python_example():
     study = example("experiments.md").study
     assert [system.recipe.streams["tdoa"].weight for system in study.systems] == [0.1, 0.2]

@@ -53,7 +53,6 @@ def sweep(
     """Score a recipe at every combination of some settings; with no input, on the sample meeting."""
     from diarcore.cli import console, registry
     from diarcore.cli.batch import Batch
-    from diarcore.recipe.lineage import recipe_files
     from diarcore.sample.corpus import THAT_WAS_IT
     from diarcore.study import report
     from diarcore.study.conduct import conduct
@@ -76,8 +75,7 @@ def sweep(
         collar_s=collar,
         registry=registry(),
     )
-    names = filter(None, [*arguments[:count], baseline])
-    batch = Batch(plan.corpus, out, also_read=[file for name in names for file in recipe_files(name, registry())])
+    batch = Batch(plan.corpus, out)
     with batch.working():
         study = conduct(plan, metric.value, workers, batch.out, registry(), batch, redo=redo)
     if format is Format.csv:

@@ -13,6 +13,7 @@ from diarcore.errors import RecipeError, UsageError
 from diarcore.labels.ids import one_field
 from diarcore.limits import MAX_POINTS
 from diarcore.recipe import Recipe, load_recipe
+from diarcore.recipe.lineage import recipe_files
 from diarcore.recipe.load import SUFFIXES, Settings, find_recipe
 from diarcore.recipe.schema import Scoring
 from diarcore.registry import Registry
@@ -93,7 +94,7 @@ def make_plan(
     if left_out := len(chosen.recordings) - len(labelled):
         notes.append(f"Left out {left_out} recording(s) with no reference.")
     sources = {str(recipe) for _, recipe, _ in wanted if not isinstance(recipe, Recipe)}
-    files = (*chosen.files, *(find_recipe(source, registry) for source in sources))
+    files = (*chosen.files, *(file for source in sources for file in recipe_files(source, registry)))
     chosen = replace(chosen, recordings=labelled, notes=(*chosen.notes, *notes), files=files)
     return Plan(systems, tuple(axes), chosen, given is None)
 
