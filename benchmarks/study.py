@@ -93,8 +93,7 @@ def overlap_frames(out, seed, scene, options):
     result = Result.load(out / f"{seed}-{scene}.json")
     turns = read_rttm(meetings(options, seed, [scene]) / f"{scene}.rttm")[scene].turns
     times_s = np.arange(0.005, result.duration_s, 0.01)
-    speakers = {turn.speaker for turn in turns}
-    true = sum(Spans.of(turn for turn in turns if turn.speaker == name).contains(times_s) for name in speakers) > 1
+    true = sum(own.contains(times_s) for own in Spans.by_speaker(turns).values()) > 1
     found = Spans.of(region for region in result.regions if region.label == "overlap").contains(times_s)
     return (true & found).sum(), found.sum(), true.sum()
 

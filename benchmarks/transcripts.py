@@ -19,17 +19,13 @@ from diarcore.transcripts.matching import match_transcripts
 from diarcore.transcripts.text import ends_sentence
 
 
-def by_speaker(turns):
-    return {name: Spans.of(t for t in turns if t.speaker == name) for name in sorted({t.speaker for t in turns})}
-
-
 def seconds(spans):
     return sum(end - start for start, end in spans)
 
 
 def true_names(reference, turns):
     """The reference's name for each of the result's speakers: one to one, by most shared time."""
-    true, found = by_speaker(reference), by_speaker(turns)
+    true, found = Spans.by_speaker(reference), Spans.by_speaker(turns)
     shared = [[seconds(a & b) for b in true.values()] for a in found.values()]
     return {list(found)[i]: list(true)[j] for i, j in zip(*linear_sum_assignment(shared, maximize=True), strict=True)}
 

@@ -48,6 +48,14 @@ class Spans:
     def of(cls, items: Iterable[Turn | Region]) -> "Spans":
         return cls((item.start_s, item.end_s) for item in items)
 
+    @classmethod
+    def by_speaker(cls, turns: Iterable[Turn]) -> dict[str, "Spans"]:
+        """When each one speaks, in the order of their names."""
+        own: dict[str, list[Turn]] = {}
+        for turn in turns:
+            own.setdefault(turn.speaker, []).append(turn)
+        return {speaker: cls.of(own[speaker]) for speaker in sorted(own)}
+
     @property
     def duration_s(self) -> float:
         return float(np.sum(self.edges_s[1::2] - self.edges_s[::2]))

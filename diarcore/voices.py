@@ -32,6 +32,10 @@ class Trust(Options):
     known_doubt: float = Field(0.05, gt=0)
     """As `doubt`, between those two."""
 
+    def clarity(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The cosine between a sample of each length and its speaker's true voice."""
+        return np.sqrt(seconds / (seconds + self.half_s))
+
     def across_recordings(self) -> Trust:
         return self.model_copy(update={"threshold": self.known_threshold, "doubt": self.known_doubt})
 

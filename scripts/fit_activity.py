@@ -35,7 +35,7 @@ def example(samples, turns, seed):
     local, n_frames = run.feature("local_speakers"), run.feature("directions").n_frames
     speech, overlap = (Spans.of(r for r in run.regions if r.label == label) for label in ("speech", "overlap"))
     remarks = find_remarks(local, run.feature("places"), speech - overlap, 1)
-    own = [Spans.of(t for t in turns if t.speaker == name) for name in sorted({t.speaker for t in turns})]
+    own = list(Spans.by_speaker(turns).values())
     truth, held = np.stack([spans.contains(local.counts.centres_s) for spans in own], axis=1), remarks.of_frame >= 0
     votes = rng.random((len(remarks), len(own))) / 2
     np.add.at(votes, remarks.of_frame[held], truth[held])

@@ -17,21 +17,8 @@ from diarcore.audio.signal import RATE, Samples, Spool, blocks
 from diarcore.errors import InputError
 
 # libsndfile is the faster, but it trusts an MP3's header and reads only the first stream of an Ogg file.
-FFMPEG_SUFFIXES = {
-    ".aac",
-    ".ac3",
-    ".amr",
-    ".m4a",
-    ".m4b",
-    ".mka",
-    ".mp2",
-    ".mp3",
-    ".oga",
-    ".ogg",
-    ".opus",
-    ".wma",
-    ".wv",
-}
+FFMPEG_SUFFIXES = {".aac", ".ac3", ".amr", ".m4a", ".m4b", ".mka", ".mp2", ".mp3", ".wma", ".wv"}
+FFMPEG_SUFFIXES |= {".oga", ".ogg", ".opus"}
 FFMPEG_SUFFIXES |= {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
 AUDIO_SUFFIXES = FFMPEG_SUFFIXES | {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".rf64", ".sph", ".w64", ".wav"}
 
@@ -90,6 +77,11 @@ def as_recorded(source: Path | ArrayAudio) -> Iterator[Piece]:
         given = max(given - len(samples), 0)
 
 
+def open_soundfile(path: Path) -> soundfile.SoundFile:
+    path = path.absolute()  # libsndfile takes "-" for the standard input
+    return soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
+
+
 def _listed(file: ListedFile, whole: Decoded) -> Decoded:
     count = len(whole.tracks)
     if max(file.channels, default=0) > count:
@@ -134,8 +126,7 @@ def _from_array(audio: ArrayAudio, *, exact: bool = False) -> Iterator[Piece]:
 
 
 def _from_soundfile(path: Path, faults: Faults, *, exact: bool = False) -> Iterator[Piece]:
-    path = path.absolute()  # libsndfile takes "-" for the standard input
-    with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
+    with open_soundfile(path) as file:
         if file.format in ("MP3", "OGG"):  # under another format's suffix
             return
         faults.no_length = not file.frames and file.format in ("WAV", "WAVEX", "RF64")

@@ -1,13 +1,12 @@
 """Refuse, before it is decoded, a recording that its files' headers show to be past a limit."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import soundfile
 
 from diarcore import limits
-from diarcore.audio.decode import FFMPEG_SUFFIXES
+from diarcore.audio.decode import FFMPEG_SUFFIXES, open_soundfile
 from diarcore.audio.pieces import Faults
 from diarcore.audio.recording import ArrayAudio, ListedFile, Recording
 
@@ -36,7 +35,7 @@ def _checked_channels(path: Path) -> int:
 
 def _by_soundfile(path: Path) -> int:
     """A header's length may be wrong, so it counts only if a sample can be read past the limit."""
-    with soundfile.SoundFile(os.fsencode(path.absolute()) if os.name == "posix" else path.absolute()) as file:
+    with open_soundfile(path) as file:
         limits.check_channels(file.channels, path)
         limits.check_rate(file.samplerate, path)
         if file.frames > (most := round(limits.MAX_HOURS * 3600 * file.samplerate)):

@@ -49,8 +49,7 @@ def listen(phrases: Mapping[str, Spans], voices: Voices) -> dict[str, Heard]:
         return {}
     speakers, edges_s = np.array([speaker for speaker, _ in parts]), np.array([part for _, part in parts])
     embeddings = voices.embed([Spans([part]) for _, part in parts]).astype(np.float64)
-    seconds = edges_s[:, 1] - edges_s[:, 0]
-    clarity = np.sqrt(seconds / (seconds + voices.trust.half_s))
+    clarity = voices.trust.clarity(edges_s[:, 1] - edges_s[:, 0])
     own = {speaker: speakers == speaker for speaker in phrases}
     return {name: Heard(edges_s[rows], embeddings[rows], clarity[rows]) for name, rows in own.items() if rows.any()}
 

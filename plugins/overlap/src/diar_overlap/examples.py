@@ -91,8 +91,8 @@ def examples_of(run: Run, features: Sequence[str]) -> Examples | None:
         run.note("Left out: its labels cover none of its audio.")
         return None
     speakers, columns = np.zeros(len(times_s), np.intp), statistics(run, features, times_s)
-    for name in {turn.speaker for turn in turns}:
-        speakers += Spans.of(turn for turn in turns if turn.speaker == name).contains(times_s)
+    for own in Spans.by_speaker(turns).values():
+        speakers += own.contains(times_s)
     return Examples(tuple(columns), np.stack(list(columns.values()), axis=1), speakers, np.zeros_like(speakers))
 
 

@@ -43,7 +43,7 @@ class SecondSpeaker(Refiner):
 
     def __call__(self, diarization: Diarization, run: Run) -> Diarization:
         turns = diarization.turns
-        own = {name: Spans.of(t for t in turns if t.speaker == name) for name in sorted({t.speaker for t in turns})}
+        own = Spans.by_speaker(turns)
         overlap = Spans.of(region for region in run.regions if region.label == "overlap") & Spans.of(turns)
         if len(own) < 2 or not overlap:
             return diarization

@@ -68,9 +68,8 @@ class SpatialActivity(Refiner):
 def speaking(diarization: Diarization, n_frames: int) -> tuple[list[str], Flags]:
     """The speakers who fill a frame, and (n_speakers, n_frames) of when."""
     times_s = centres_s(n_frames)
-    names = sorted({turn.speaker for turn in diarization.turns})
-    rows = {name: Spans.of(t for t in diarization.turns if t.speaker == name).contains(times_s) for name in names}
-    names = [name for name in names if rows[name].any()]
+    rows = {name: own.contains(times_s) for name, own in Spans.by_speaker(diarization.turns).items()}
+    names = [name for name, row in rows.items() if row.any()]
     return names, np.array([rows[name] for name in names])
 
 

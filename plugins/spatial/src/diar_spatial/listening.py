@@ -18,7 +18,7 @@ NEAR_S = 30.0
 def listen(remarks: Remarks, voices: Voices) -> Evidence:
     """In a busy place, every second remark; and the rest too if that finds more than one person there, about then."""
     seconds = np.array([sample.duration_s for sample in remarks.samples])
-    clarity = np.sqrt(seconds / (seconds + voices.trust.half_s))
+    clarity = voices.trust.clarity(seconds)
     wanted = np.flatnonzero(seconds >= min(SHORTEST_S[remarks.located], seconds.max()))
     spared = _between_others(remarks, wanted) if remarks.located else wanted[:0]
     heard = np.setdiff1d(wanted, spared)
