@@ -1,10 +1,12 @@
 """The spatial plugin's numerics against their slow definitions, and its places against planted ones."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from diarcore._bundled.diar_spatial import covariance, linkage, mixture, network
+from diarcore._bundled.diar_spatial.activity import SpatialActivity
 from diarcore._bundled.diar_spatial.directions import HOP_S, N_BINS
 from diarcore._bundled.diar_spatial.mix import cover
 from diarcore._bundled.diar_spatial.sources import find_sources
@@ -12,6 +14,7 @@ from diarcore._bundled.diar_spatial.turns import decide
 from scipy.cluster import hierarchy
 
 import diarcore
+from diarcore.result import Diarization
 from diarcore.timeline import Spans
 from spoken import in_turn, spoken
 from synthetic import RATE
@@ -96,6 +99,14 @@ def test_places_two_samples_apart_on_a_small_array():
     heard = [Spans.of(turn for turn in turns if turn.speaker == who).contains(times_s) for who in "ABC"]
     assert places.count == 3
     assert sorted(np.bincount(places.places[own]).argmax() for own in heard) == [0, 1, 2]
+
+
+def test_turns_that_space_has_no_say_in_keep_their_confidences():
+    planted = in_turn("ABAB", turn_s=3.0)
+    run = diarcore.open_run(spoken(planted, lambda turn: (0, 9)), "auto_lite", sample_rate=RATE)  # one lectern
+    before = [replace(turn, confidence=sure) for turn, sure in zip(planted, (0.2, 0.9, 0.6, 1.0), strict=True)]
+    after = sorted(SpatialActivity()(Diarization(tuple(before)), run).turns)
+    assert [turn.confidence for turn in after] == pytest.approx([0.2, 0.9, 0.6, 1.0])
 
 
 def test_mistakes_that_add_up_over_hours_make_no_model_and_a_short_visit_does():

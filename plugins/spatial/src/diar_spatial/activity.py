@@ -10,7 +10,7 @@ from scipy import ndimage
 from diarcore.components import Refiner
 from diarcore.result import Diarization
 from diarcore.run import Run
-from diarcore.timeline import Frames, Spans
+from diarcore.timeline import Frames, Spans, Turn
 
 from .directions import HOP_S, centres_s
 from .network import chances
@@ -44,7 +44,8 @@ class SpatialActivity(Refiner):
         names, said = speaking(diarization, run.feature("directions").n_frames)
         if not names:
             return diarization
-        found = said * np.float16((1 + self.threshold) / 2)  # outside the sittings, the turns stay
+        kept = np.float16((1 + self.threshold) / 2)  # stands for a turn that space has no say in
+        found = said * kept
         for sitting in sittings(run):
             frames = slice(sitting.directions.first, sitting.directions.first + sitting.directions.n_frames)
             if (present := said[:, frames].any(axis=1)).any():
@@ -59,7 +60,7 @@ class SpatialActivity(Refiner):
             for turn in to_turns(
                 name,
                 decide(own.astype(np.float32) - self.threshold, self.change_cost_s / HOP_S) & allowed,
-                Frames(own[:, None].astype(np.float32), HOP_S, HOP_S / 2),
+                _confidence(own, kept, [turn for turn in diarization.turns if turn.speaker == name]),
             )
         ]
         return replace(diarization, turns=tuple(turns))
@@ -71,6 +72,16 @@ def speaking(diarization: Diarization, n_frames: int) -> tuple[list[str], Flags]
     rows = {name: own.contains(times_s) for name, own in Spans.by_speaker(diarization.turns).items()}
     names = [name for name, row in rows.items() if row.any()]
     return names, np.array([rows[name] for name in names])
+
+
+def _confidence(found: NDArray[np.float16], kept: np.float16, before: list[Turn]) -> Frames:
+    """One person's chances of speaking; but a turn that was only kept has the confidence that it came with."""
+    values, times_s = found.astype(np.float32), centres_s(len(found))
+    for turn in before:
+        frames = slice(*np.searchsorted(times_s, [turn.start_s, turn.end_s]))
+        if turn.confidence is not None and (found[frames] == kept).all():
+            values[frames] = turn.confidence
+    return Frames(values[:, None], HOP_S, HOP_S / 2)
 
 
 def _chances(sitting: Sitting, kept: NDArray[np.float16], run: Run) -> NDArray[np.float16]:
