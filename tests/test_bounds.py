@@ -1,6 +1,6 @@
 """The number of speakers that was asked for holds, whatever the components return."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from diarcore.bounds import bounded
@@ -17,6 +17,7 @@ turns = st.lists(
 )
 
 
+@settings(derandomize=True, deadline=None)
 @given(turns, st.integers(1, 8), st.integers(0, 3))
 def test_the_count_is_met_and_no_speech_is_lost(given_turns, fewest, slack):
     after = bounded(given_turns, given_turns, fewest, fewest + slack)

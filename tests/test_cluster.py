@@ -9,11 +9,14 @@ from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
+import soundfile
 
 import diarcore
 from batches import PATIENCE_S, Gate, corpus, has_died, install, line_with, results, started
 from diarcore.errors import UsageError
 from diarcore.study import compare
+from phrased import TURNS, phrases, speech
+from synthetic import RATE
 
 pytest.importorskip("distributed")
 
@@ -67,6 +70,16 @@ def test_a_worker_that_is_ended_mid_run_changes_no_byte(diar, room, tmp_path, cl
     assert results(tmp_path / "diar-out") == results(tmp_path / "local")
     assert printed.count("2 speakers") == 3
     assert len(results(tmp_path / "local")) == 3 * 4 + 1
+
+
+def test_workers_write_the_same_clips_into_the_commands_own_folder(diar, tmp_path, cluster):
+    cluster.grow(1)
+    soundfile.write(tmp_path / "talk.wav", speech(phrases(TURNS[:2])), RATE)
+    (tmp_path / "cut.yaml").write_text("detect: everything\ncluster: {use: cut, at_s: 9.3}\n")
+    command = "extract", "talk.wav", "--recipe", "cut.yaml", "--keep-music"
+    diar(*command, "--out", "local", **cluster.site)
+    assert "talk: 2 clips" in diar(*command, "--out", "far", "--scheduler", cluster.address, **cluster.site).stdout
+    assert results(tmp_path / "far") == results(tmp_path / "local")
 
 
 def test_a_worker_with_other_code_gives_no_result(diar, tmp_path, cluster):

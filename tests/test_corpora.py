@@ -21,7 +21,6 @@ from diarcore.output import OutputFolder
 from diarcore.pipeline import finish
 from diarcore.run import Run
 from diarcore.study.plan import make_plan
-from manual import ROOT, blocks
 from synthetic import RATE, conversation, meeting
 
 EDI, NIST, ICSI = "EDI_20071128-1000", "NIST_20080201-1405", "ICSI_20000807-1000"
@@ -309,12 +308,6 @@ def test_a_recipe_runs_on_its_corpus_with_its_override_and_its_saved_form_gives_
     diar("recipe", "first/recipe.yaml", "--out", "second", status=1)
     for name in ("room.rttm", "room.json", "recipe.yaml"):
         assert Path("first", name).read_bytes() == Path("second", name).read_bytes()
-
-
-def test_the_manuals_example():
-    names = {}
-    exec(dict(blocks(ROOT / "docs/corpora.md"))["python"], names)
-    assert names["scores"]["meeting"].der < 30
 
 
 def test_the_first_of_two_namesakes_does_not_take_the_others_labels():

@@ -7,9 +7,11 @@ import pytest
 
 import diarcore
 from diarcore import cli
+from diarcore.timeline import Spans
 from manual import PAGES, ROOT, blocks, prose, script
 from reader import Reader
 from scripts.write_reference import COMMAND, PAGE, reference
+from spoken import SAMPLE_TURNS
 from stand_ins import lay_out
 
 # What is not run, as (pages, a pattern in the command or the block, why). Such a `diar` command is still parsed,
@@ -43,7 +45,26 @@ def compared_the_new_selector(reader):
     assert [row.partition(",")[0] for row in rows] == ["rt09_xcorrpairs", "restless"]
 
 
+def scored_the_corpus(reader):
+    assert reader.module.scores["meeting"].der < 30
+
+
+def swept_the_weight(reader):
+    study = reader.module.study
+    assert [system.recipe.streams["tdoa"].weight for system in study.systems] == [0.1, 0.2]
+    assert study.pooled[study.best.name].found_speakers == 3
+
+
+def cut_each_speakers_clips(reader):
+    clips, truth = reader.module.clips, Spans.by_speaker(SAMPLE_TURNS).values()
+    assert len({clip.speaker for clip in clips}) == 3
+    assert all(max((Spans.of([clip]) & own).duration_s for own in truth) > 0.8 * clip.duration_s for clip in clips)
+
+
 OUTCOMES = {
+    "corpora.md": scored_the_corpus,
+    "experiments.md": swept_the_weight,
+    "extract.md": cut_each_speakers_clips,
     "python.md": found_the_planted_pairs,
     "plugins.md": used_the_plugin,
     "tutorial.md": compared_the_new_selector,

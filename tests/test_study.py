@@ -21,7 +21,7 @@ from diarcore.study import compare, plots, report, sweep
 from diarcore.study.grid import read_axes
 from diarcore.study.plan import make_plan
 from diarcore.tables import Table
-from manual import DOCS, example
+from manual import DOCS
 
 
 @pytest.fixture
@@ -188,12 +188,6 @@ def test_a_saved_recipe_that_a_system_extends_is_not_replaced(here, tmp_path):
     with pytest.raises(DiarError, match="one of the inputs"):
         compare("cut.yaml", out="out", **here)
     assert (tmp_path / "out/cut/recipe.yaml").read_bytes() == saved
-
-
-def test_the_manuals_python_example():
-    study = example("experiments.md").study
-    assert [system.recipe.streams["tdoa"].weight for system in study.systems] == [0.1, 0.2]
-    assert study.pooled[study.best.name].found_speakers == 3
 
 
 def test_the_manuals_commands_for_the_thesis_name_real_recipes_and_settings():
