@@ -48,9 +48,9 @@ def recipe_summary(path: Path) -> str:
 def _described(owner: type[Options], name: str) -> str:
     """A subclass that only changes a default keeps the description."""
     for base in owner.__mro__:
-        if issubclass(base, Options) and (field := base.model_fields.get(name)):
-            if text := field.description or (docstrings(base) or {}).get(name):
-                return " ".join(text.split())
+        field = base.model_fields.get(name) if issubclass(base, Options) else None
+        if field and (text := field.description or (docstrings(base) or {}).get(name)):
+            return " ".join(text.split())
     return ""
 
 
