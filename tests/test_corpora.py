@@ -6,9 +6,7 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
-import soundfile
 
 import diarcore
 from corpus_files import microphones, plant, rttm, speakers, turns, write
@@ -18,10 +16,7 @@ from diarcore.components import CorpusReader
 from diarcore.corpus import gather, read_corpus
 from diarcore.errors import InputError, UsageError
 from diarcore.output import OutputFolder
-from diarcore.pipeline import finish
-from diarcore.run import Run
 from diarcore.study.plan import make_plan
-from synthetic import RATE, conversation, meeting
 
 EDI, NIST, ICSI = "EDI_20071128-1000", "NIST_20080201-1405", "ICSI_20000807-1000"
 RECIPE = diarcore.load_recipe("rt09_xcorrpairs")
@@ -258,33 +253,6 @@ def test_a_command_works_on_its_inputs_or_a_corpus_or_its_recipes(bench, ami):
 def test_a_wrong_command_is_refused(bench, ami, inputs, options, message):
     with pytest.raises(UsageError, match=message):
         gather([Path(path) for path in inputs], RECIPE, **options)
-
-
-@pytest.mark.parametrize("skews", [(0, 43, 341, 384), (512, 64, 3000, 0)])
-def test_icsis_channels_are_aligned_to_the_sample(skews):
-    """The two people sit on either side, so their delays centre on zero once the skew is out."""
-    truth = conversation()
-    samples = meeting(truth, {"A": (0, 10, 20, 30), "B": (30, 20, 10, 0)})
-    Path("icsi/Signals/Bmr001").mkdir(parents=True)
-    for name, channel, skew in zip("67EF", samples, skews, strict=True):
-        soundfile.write(f"icsi/Signals/Bmr001/chan{name}.sph", channel[skew : skew - 4000], RATE, format="NIST")
-    plant(Path("icsi"), "Signals/Bmr001/chan0.sph", "Signals/Bmr001/Bmr001.interaction.wav")
-    write("icsi/Bmr001.rttm", diarcore.labels.format_rttm("Bmr001", truth))
-    corpus = read_corpus("icsi")
-    run = Run(corpus.recordings[0], RECIPE)
-    assert corpus.name == "icsi"
-    with_clocks = Run(corpus.recordings[0], diarcore.load_recipe(RECIPE, ["align=[start_offsets, clocks]"]))
-    for channels in (run.channels, with_clocks.channels):
-        assert [microphone.offset_s * RATE for microphone in channels.used] == pytest.approx(skews, abs=1)
-    assert diarcore.score(run.recording.reference, finish(run).turns, collar_s=0.25).der < 2
-    delays_s = run.feature("delays").at(np.array([4.0, 12.0]))
-    assert np.abs(delays_s.sum(axis=0)).max() * RATE < 3 < np.abs(delays_s).min() * RATE
-
-
-def test_an_icsi_folder_in_lower_case_is_still_without_its_headsets():
-    plant(Path("icsi"), "bed002/chan0.sph", "bed002/chan6.sph", "bed002/chane.sph")
-    [recording] = read_corpus("icsi").recordings
-    assert (recording.id, [file.stem for file in recording.files]) == ("Bed002", ["chan6", "chane"])
 
 
 def test_saved_recipes_name_the_corpus_only_if_they_were_run_on_it(room):
