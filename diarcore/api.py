@@ -11,6 +11,7 @@ from diarcore import inputs
 from diarcore.audio.signal import Samples
 from diarcore.builtin.timeline import with_timeline
 from diarcore.cache import Cache
+from diarcore.corpus.read import with_labels
 from diarcore.defaults import DEFAULT_RECIPE, DELAYS_RECIPE
 from diarcore.errors import UsageError
 from diarcore.pairs import Delays
@@ -78,7 +79,7 @@ def open_run(
         recording = inputs.from_path(Path(audio), registry)
     else:
         recording = inputs.from_array(np.asarray(audio), sample_rate)
-    [recording] = inputs.with_labels([recording], Path(reference) if reference else None, None)
+    [recording] = with_labels([recording], reference, None, registry)
     notes: list[str] = []
     checked = prepare(with_timeline(checked, timeline), registry, notes.append)
     run = Run(recording, checked, listener=listener, threads=threads, cache=cache)

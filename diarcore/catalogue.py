@@ -65,14 +65,13 @@ def docstrings(owner: type[Options]) -> dict[str, str] | None:
     except (OSError, TypeError):
         return None
     bodies = [node.body for node in classes if node.name == owner.__name__]
-    found = {
+    return {
         field.target.id: str(under.value.value)
         for body in bodies
         for field, under in pairwise(body)
         if isinstance(field, ast.AnnAssign) and isinstance(field.target, ast.Name)
         if isinstance(under, ast.Expr) and isinstance(under.value, ast.Constant)
     }
-    return found if bodies else None
 
 
 @cache

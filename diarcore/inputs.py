@@ -99,14 +99,3 @@ def with_distinct_ids(recordings: Sequence[Recording]) -> list[Recording]:
         numbers[recording.id.casefold()] = number
         distinct.append(replace(recording, id=id))
     return distinct
-
-
-def with_labels(recordings: Sequence[Recording], reference: Path | None, uem: Path | None) -> list[Recording]:
-    """Match by id. A lone recording takes the labels of a file that holds only one."""
-    from diarcore.corpus import Entry  # that package builds on this module
-    from diarcore.corpus.labelling import Labelling
-
-    entries = [Entry(recording, "") for recording in recordings]
-    for labelling in (Labelling("reference", reference, ()), Labelling("uem", uem, ())):
-        entries = labelling.attach(entries, entries)
-    return [entry.recording for entry in entries]

@@ -14,7 +14,7 @@ def encode(path, codec, *tracks, rate=RATE, bit_rate=None, starts_s=None, pictur
         layouts = ["mono" if track.ndim == 1 else "stereo" for track in tracks]
         streams = [container.add_stream(codec, rate, layout=layout) for layout in layouts]
         for stream in streams if bit_rate else ():
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         packets = _picture(container, picture_s) if picture_s else []
         for n, (stream, track) in enumerate(zip(streams, tracks, strict=True)):
             rows = np.atleast_2d(track).astype(np.float32)

@@ -318,3 +318,11 @@ def test_references_under_other_ids_are_pointed_out():
     plant(Path("c"), "a.wav", "b.wav")
     write("c/a.rttm", rttm("waveform", "Ann"))
     assert "the RTTM files (waveform) are not the recordings' (a, b)" in read_corpus("c").notes[-1]
+
+
+def test_python_finds_a_reference_under_the_corpus_own_id_as_the_command_does(tmp_path):
+    plant(tmp_path, f"{EDI}/{EDI}_d01_NONE.sph")
+    lines = (f"SPEAKER {id}_d01_NONE 1 0 1 <NA> <NA> {name} <NA> <NA>\n" for id, name in ((NIST, "A"), (EDI, "B")))
+    (tmp_path / "all.rttm").write_text("".join(lines))
+    run = diarcore.open_run(tmp_path / EDI, reference=tmp_path / "all.rttm")
+    assert [turn.speaker for turn in run.recording.reference.turns] == ["B"]

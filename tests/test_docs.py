@@ -17,7 +17,11 @@ from stand_ins import lay_out
 # What is not run, as (pages, a pattern in the command or the block, why). Such a `diar` command is still parsed,
 # and its recipes and settings are checked; such Python is compiled.
 NOT_RUN = [
-    ("README.md", r"^(python3 -m venv|pip install|pytest)", "it installs or tests diar itself, as .ci/run does"),
+    (
+        "README.md",
+        r"^(python3 -m venv|pip install (\.|-e '\.\[)|pytest)",
+        ".ci/run installs and tests diar itself",
+    ),
     ("benchmarks.*", r"^(diar|python (scripts|\.\./shared)/)", "a benchmark takes hours of simulated audio"),
     ("clusters.md", r"^dask |--scheduler", "it needs a Dask cluster or Slurm; test_cluster.py starts its own"),
     ("corpora.md", r"--corpus (rt/|amicorpus/|manifests/ami)", "the corpus is licensed, or 100 hours long"),
@@ -61,12 +65,17 @@ def cut_each_speakers_clips(reader):
     assert all(max((Spans.of([clip]) & own).duration_s for own in truth) > 0.8 * clip.duration_s for clip in clips)
 
 
+def labelled_the_words(reader):
+    assert reader.module.text.startswith("[00:00:01] A: Right, let's get started. We move")
+
+
 OUTCOMES = {
     "corpora.md": scored_the_corpus,
     "experiments.md": swept_the_weight,
     "extract.md": cut_each_speakers_clips,
     "python.md": found_the_planted_pairs,
     "plugins.md": used_the_plugin,
+    "transcripts.md": labelled_the_words,
     "tutorial.md": compared_the_new_selector,
 }
 

@@ -133,7 +133,7 @@ def test_tracks_tell_apart_people_with_one_voice_and_meet_a_count():
 def test_recorders_that_run_at_different_times_are_nobodys_own(tmp_path):
     a, b = room()[:2]
     run = diarcore.open_run(folder_of(tmp_path, [a[: 35 * RATE], b[10 * RATE :]]), THESIS)
-    assert not run.feature("nearness").values.size
+    assert not run.feature("nearness").values.any()
 
 
 @both

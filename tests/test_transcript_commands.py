@@ -11,7 +11,6 @@ from diarcore.errors import UsageError
 from diarcore.labels import format_rttm
 from diarcore.stored import from_turns
 from diarcore.transcripts.remarks import remarks
-from manual import example
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nHello.\n\n2\n00:00:03,000 --> 00:00:04,000\nHi.\n"
 TURNS = [Turn(0, 2.5, "Ann"), Turn(2.5, 5, "Bob")]
@@ -102,7 +101,3 @@ def test_a_transcript_that_may_be_on_another_clock_is_remarked_on():
     assert "nobody speaks during 1 of" in remarks(transcript, from_turns("talk", [Turn(30, 40, "Ann")]))[0]
     late = replace(result, microphones=(Microphone("a.wav"), Microphone("b.wav", offset_s=3.0)))
     assert "not that of b.wav" in remarks(transcript, late)[0]
-
-
-def test_the_manuals_python_example():
-    assert example("transcripts.md").text.startswith("[00:00:01] A: Right, let's get started. We move")

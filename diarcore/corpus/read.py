@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from diarcore.audio.recording import Recording
 from diarcore.components import CorpusReader
 from diarcore.corpus.entries import checked, from_input, with_distinct_ids
 from diarcore.corpus.folders import read_folders
@@ -90,6 +91,16 @@ def gather(
     names = sorted({entry.corpus for entry in usable})
     labellings = _labellings(reference, uem, _readers(registry)) if usable else ()
     return _labelled(names[0] if len(names) == 1 else "", entries, usable, *labellings)
+
+
+def with_labels(
+    recordings: Sequence[Recording], reference: Where | None, uem: Where | None, registry: Registry
+) -> list[Recording]:
+    """Match by id. A lone recording takes the labels of a file that holds only one."""
+    entries = [Entry(recording, "") for recording in recordings]
+    for labelling in _labellings(reference, uem, _readers(registry)):
+        entries = labelling.attach(entries, entries)
+    return [entry.recording for entry in entries]
 
 
 def _readers(registry: Registry) -> list[CorpusReader]:

@@ -14,6 +14,7 @@ from diarcore import inputs
 from diarcore.api import Audio, RecipeLike
 from diarcore.audio.recording import ArrayAudio, Recording
 from diarcore.cache.digests import Files, array_digest
+from diarcore.corpus.read import with_labels
 from diarcore.defaults import DEFAULT_RECIPE
 from diarcore.errors import InputError, UsageError
 from diarcore.known.hearing import LEAST_S, alone, hear
@@ -111,7 +112,7 @@ def _recordings(
         raise UsageError(f"Say which speaker in {rttm} this is, as in --speaker speaker2.")
     if speaker is not None and rttm is None and len(found) > 1:
         raise UsageError("A label such as speaker2 is someone else in each recording. Give one recording at a time.")
-    labelled = inputs.with_labels(found, Path(rttm), None) if rttm else found
+    labelled = with_labels(found, rttm, None, registry) if rttm else found
     if rttm and (missing := [recording.id for recording in labelled if recording.reference is None]):
         raise InputError(f"{rttm}: nothing in it is about {some(missing)}.")
     return labelled

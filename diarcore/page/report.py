@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diarcore.audio.recording import Recording
+from diarcore.corpus.read import with_labels
 from diarcore.errors import InputError, UsageError
-from diarcore.inputs import audio_files, from_path, with_labels
+from diarcore.inputs import audio_files, from_path
 from diarcore.labels import safe_id
 from diarcore.labels.ids import some
 from diarcore.labels.lines import contents
@@ -63,7 +64,9 @@ def write_report(
     given = [results] if isinstance(results, Result | str | PathLike) else results
     named = _named(_gather(given, run), Path(out), embed=embed)
     found = named.values()
-    labelled = with_labels([Recording(each.result.id, each.result.name, ()) for each in found], reference, uem)
+    registry = registry or Registry()
+    recordings = [Recording(each.result.id, each.result.name, ()) for each in found]
+    labelled = with_labels(recordings, reference, uem, registry)
     matches = match_transcripts((each.result.id for each in found), transcript) if transcript else Matches()
     for note in matches.notes:
         tell(note)
@@ -81,7 +84,7 @@ def write_report(
         earlier = (each.page and material_in(each.page, result)) or Material()
         try:
             said = matches.of(result.id) if transcript else earlier.transcript
-            files = _audio_at(audio, result, several, registry or Registry(), tell) if audio else earlier.audio
+            files = _audio_at(audio, result, several, registry, tell) if audio else earlier.audio
             material = Material(
                 files or audio_of(result, labels),
                 labels.reference if reference else earlier.reference,

@@ -42,7 +42,7 @@ class OwnMicrophones(Refiner):
 
     def __call__(self, diarization: Diarization, run: Run) -> Diarization:
         nearness: Frames = run.feature("nearness")
-        if not (nearness.values.size and diarization.turns):
+        if not (nearness.values.any() and diarization.turns):
             return diarization
         parts = [part for turn in diarization.turns for part in self._cut(turn, nearness)]
         names = self._names(parts, nearness.values.shape[1])
