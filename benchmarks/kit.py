@@ -78,6 +78,7 @@ def main(parts, description, seeds):
     parser.add_argument("--seeds", type=int, nargs="+", default=seeds)
     parser.add_argument("--systems", type=int, help="run only the first so many on the scenes")
     parser.add_argument("--only", nargs="+", help="time only the jobs with one of these words in their name")
+    parser.add_argument("--shell-only", nargs="+", default=(), help="do not time such jobs from Python too")
     parser.add_argument("--meetings", type=Path, help="a folder in which the meetings are kept, 1 GB a seed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

@@ -87,6 +87,7 @@ def jobs(given, halves, scratch):
     vary, pair = {"streams.tdoa.weight": WEIGHTS}, ["rt09_baseline", "rt09_xcorrpairs"]
     return {
         "run": (on(rooms, "run"), each(rooms, "d.diarize(p)")),
+        "run --jobs 2": (on(rooms, "run", "--jobs", 2), None),
         "run, one microphone": (on(given.shows, "run"), each(given.shows, "d.diarize(p)")),
         **found,
         "beamform": (on(rooms, "beamform"), each(rooms, "d.beamform(p)")),
@@ -143,7 +144,8 @@ def size(seconds, count, scratch, options):
         if seconds * count < 60:
             measure(DIAR, *arguments)  # compiles the kernels and fetches the models, for the larger sizes too
         shell = measure(DIAR, *arguments)
-        row(name, *shell, *(measure(*python) if code else "–––"))
+        both = code and not any(word in name for word in options.shell_only)
+        row(name, *shell, *(measure(*python) if both else "–––"))
         slowest_s = max(slowest_s, shell[1])
     if seconds * count < 60:
         target("the slowest job on 30 s, wall seconds", slowest_s, 3)

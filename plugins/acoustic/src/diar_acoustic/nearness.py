@@ -32,7 +32,8 @@ class Nearness(FeatureExtractor):
     """The microphones are people's own if that holds for this share of the speech."""
 
     def __call__(self, run: Run) -> Frames:
-        signal, leads = run.channels.signal, np.zeros((1, 1), np.float32)
+        signal = run.channels.signal
+        leads = np.zeros((signal.n_frames(HOP), 1), np.float32)
         # A recorder that is off would give the others the lead, so only the time that all have in common counts.
         first = max(to_samples(max(microphone.offset_s for microphone in run.channels.used)) // HOP, 0)
         common = range(first, min(track.n_samples for track in signal.tracks) // HOP)
@@ -67,7 +68,7 @@ class Nearness(FeatureExtractor):
             if not (idle := clear < max(SECOND, 0.01 * speech)).any():
                 break
             levels = np.delete(levels, idle.argmax(), axis=1)
-        return np.zeros((1, 1), np.float32)
+        return np.zeros((len(energies), 1), np.float32)
 
 
 def _energies(signal: Signal, frames: range) -> Floats:
