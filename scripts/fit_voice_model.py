@@ -1,7 +1,8 @@
-"""Fit the built-in voice model, plugins/neural/src/diar_neural/builtin_voices.npz.
+"""Fit the built-in voice model: builtin_voices.npz and narrow_voices.npz in plugins/neural/src/diar_neural.
 
     pip install -e . torch==2.13.0
     python scripts/fit_voice_model.py DATA [--out FILE]
+    python scripts/fit_voice_model.py DATA --narrow [--out FILE]
 
 DATA/crowd/*.opus holds one utterance from each of 223 LibriSpeech readers (CC BY 4.0; Panayotov, Chen, Povey and
 Khudanpur), and DATA/sounds/*.opus holds 80 non-speech clips from ESC-10 (CC BY and CC0; Piczak), all mono at 16 kHz.
@@ -10,11 +11,15 @@ That is 47 minutes of clean read speech, so the rest is made up. Each reader at 
 speaker. Room, noise, equalisation, bandwidth and pitch are drawn anew within a speaker, and the excerpts are too short
 to hold a phrase, so that none of these can stand in for the voice.
 
-It takes about 12 minutes on one core with bfloat16 arithmetic, and 4 GB. The run is seeded; another processor or
+--narrow fits the network for telephone sound, which hears only the bands under 4 kHz. It starts from the full-band
+network's convolutions and must put each speaker where that one does, so fit it again whenever that one changes.
+
+They take about 12 and 7 minutes on one core with bfloat16 arithmetic, and 4 GB. The run is seeded; another processor or
 version of torch rounds differently, and gives other weights.
 """
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +28,7 @@ import numpy as np
 import soundfile
 import soxr
 import torch
-from diarcore._bundled.diar_neural.builtin_voices import FLOOR, MIN_VARIANCE, Floats
+from diarcore._bundled.diar_neural.builtin_voices import FLOOR, MIN_VARIANCE, NARROW_BANDS, Floats, Network
 from diarcore._bundled.diar_neural.fbank import BANDS, log_bands
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -35,10 +40,12 @@ from torch.nn import functional
 from diarcore.audio.signal import RATE, Samples
 
 SHIPPED = Path(__file__).parents[1] / "plugins/neural/src/diar_neural/builtin_voices.npz"
+SHIPPED_NARROW = SHIPPED.with_name("narrow_voices.npz")
 
 SPEEDS = (0.8, 0.86, 0.93, 1.0, 1.08, 1.16, 1.25)
 ROOMS = 7  # for each speaker, beside the dry sound
-STEPS, BATCH, FRAMES = 10_000, 128, 80
+STEPS, NARROW_STEPS, BATCH, FRAMES = 10_000, 5_000, 128, 80
+CENTRE_BATCHES = 400  # about 34 examples of each speaker
 DIMS, MARGIN, SCALE = 128, 0.2, 25
 
 CENTRES_HZ = 700 * np.expm1(np.linspace(np.log1p(20 / 700), np.log1p(RATE / 2 / 700), BANDS + 2)[1:-1])
@@ -85,6 +92,15 @@ def channel_gains(rng: Generator) -> Floats:
     return (np.exp(smooth_curves(rng, 0.7) * rng.random(shape)) / cuts).astype(np.float32)[:, None]
 
 
+def line_gains(rng: Generator) -> Floats:
+    """(BATCH, 1, NARROW_BANDS) power gains: a steep high cut, and half of the time a telephone's low cut."""
+    shape, centres_hz = (BATCH, 1), CENTRES_HZ[:NARROW_BANDS]
+    low_hz = np.where(rng.random(shape) < 0.5, rng.uniform(100, 350, shape), 0)
+    low_cuts = 1 + (low_hz / centres_hz) ** rng.uniform(4, 16, shape)
+    high_cuts = 1 + (centres_hz / rng.uniform(3300, 4100, shape)) ** rng.uniform(30, 100, shape)
+    return (1 / (low_cuts * high_cuts)).astype(np.float32)[:, None]
+
+
 def loudness(powers: Floats) -> Floats:
     """(BATCH,) powers before pre-emphasis."""
     return powers.mean(axis=1) @ (1 / EMPHASIS.clip(np.interp(100, CENTRES_HZ, EMPHASIS))).astype(np.float32)
@@ -119,14 +135,16 @@ class Material:
     def n_speakers(self) -> int:
         return len(self.takes) // (ROOMS + 1)
 
-    def batch(self, rng: Generator) -> tuple[Tensor, Tensor]:
-        """(BATCH, FRAMES, 80) as `relative_bands` gives them, and (BATCH,) speakers."""
+    def batch(self, rng: Generator, *, narrow: bool = False) -> tuple[Tensor, Tensor]:
+        """(BATCH, FRAMES, n_bands) as `relative_bands` gives them, and (BATCH,) speakers."""
         chosen = rng.integers(len(self.takes), size=BATCH)
         excerpts = np.array([excerpt(self.takes[n], rng) for n in chosen])
         shifters = self.shifters[rng.normal(30, 10, BATCH).round().clip(0, 60).astype(int)]
         speech, noise = np.exp(torch.from_numpy(excerpts).float().numpy() @ shifters), self.noise(rng)
         snr = 10 ** (rng.uniform(3, 35, BATCH).astype(np.float32) / 10)
         power = (speech + noise * (loudness(speech) / loudness(noise) / snr)[:, None, None]) * channel_gains(rng)
+        if narrow:
+            power = power[..., :NARROW_BANDS] * line_gains(rng)
         bands = np.log(power / power.mean(axis=(1, 2), keepdims=True) + FLOOR) / 2
         return torch.from_numpy(bands - bands.mean(axis=(1, 2), keepdims=True)), torch.from_numpy(chosen // (ROOMS + 1))
 
@@ -147,7 +165,7 @@ def excerpt(bands: NDArray[Any], rng: Generator) -> NDArray[Any]:
 class Trainee(nn.Module):
     """The shipped `Network`, with the batch normalisation and dropout that `arrays` folds away."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_bands: int) -> None:
         super().__init__()
         self.convolutions = [
             nn.Conv2d(1, 32, (4, 7), stride=(4, 2), padding=(0, 3), bias=False),
@@ -158,7 +176,7 @@ class Trainee(nn.Module):
         self.body = nn.Sequential()
         for layer, norm in zip(self.convolutions, self.norms, strict=True):
             self.body.extend([layer, norm, nn.ReLU(inplace=True)])
-        self.width = 64 * BANDS // 4
+        self.width = 64 * n_bands // 4
         self.attention = nn.Linear(self.width, 1)
         self.head = nn.Sequential(
             nn.BatchNorm1d(2 * self.width),
@@ -193,30 +211,48 @@ class Trainee(nn.Module):
         return arrays | {"strides_and_padding": [(*layer.stride, layer.padding[1]) for layer in self.convolutions]}
 
 
-def fit(material: Material, rng: Generator) -> Trainee:
-    """Minimise the additive-margin softmax loss; the margin grows over the first half."""
-    network = Trainee().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+def fit_full(material: Material, rng: Generator) -> Trainee:
+    network = Trainee(BANDS)
     centres = nn.Parameter(0.05 * torch.randn(material.n_speakers, DIMS))
-    optimiser = torch.optim.AdamW([*network.parameters(), centres], weight_decay=0.15, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, STEPS, pct_start=0.1, cycle_momentum=False)
-    for step in range(STEPS):
+    return fit(network, centres, lambda: material.batch(rng), STEPS)
+
+
+def fit_narrow(material: Material, rng: Generator, full: Network) -> Trainee:
+    """Each speaker's centre is held at their mean embedding by `full`, so that the two networks' can be compared."""
+    network, centres = Trainee(NARROW_BANDS), np.zeros((material.n_speakers, DIMS), np.float32)
+    for _ in range(CENTRE_BATCHES):
         bands, speakers = material.batch(rng)
+        np.add.at(centres, speakers.numpy(), [full.embed_bands([example]) for example in bands.numpy()])
+    for layer, fitted in zip(network.convolutions, full.layers, strict=True):
+        weights = torch.from_numpy(fitted.weights).permute(3, 2, 0, 1)
+        layer.weight.data = weights * layer.weight.data.std() / weights.std()
+    return fit(network, torch.from_numpy(centres), lambda: material.batch(rng, narrow=True), NARROW_STEPS)
+
+
+def fit(network: Trainee, centres: Tensor, batch: Callable[[], tuple[Tensor, Tensor]], steps: int) -> Trainee:
+    """Minimise the additive-margin softmax loss; the margin grows over the first half."""
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW([*network.parameters(), centres], weight_decay=0.15, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps, pct_start=0.1, cycle_momentum=False)
+    for step in range(steps):
+        bands, speakers = batch()
         cosines = functional.normalize(network(bands)) @ functional.normalize(centres).T
-        margins = torch.full((BATCH, 1), MARGIN * min(1, 2 * step / STEPS))
+        margins = torch.full((BATCH, 1), MARGIN * min(1, 2 * step / steps))
         loss = functional.cross_entropy(SCALE * cosines.scatter_add(1, speakers[:, None], -margins), speakers)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
         schedule.step()
         if step % 500 == 0:
-            print(f"step {step} of {STEPS}: loss {loss.item():.2f}", flush=True)
+            print(f"step {step} of {steps}: loss {loss.item():.2f}", flush=True)
     return network
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the built-in voice model.")
     parser.add_argument("data", type=Path, help="the folder that holds crowd/ and sounds/")
-    parser.add_argument("--out", type=Path, default=SHIPPED)
+    parser.add_argument("--narrow", action="store_true", help="fit the network for telephone sound")
+    parser.add_argument("--out", type=Path, help="by default, the file that ships")
     arguments = parser.parse_args()
     for folder in (arguments.data / "crowd", arguments.data / "sounds"):
         if not any(folder.glob("*.opus")):
@@ -226,8 +262,12 @@ def main() -> None:
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     with threadpool_limits(1):
-        network = fit(Material.read(arguments.data, rng), rng)
-        np.savez(arguments.out, **network.arrays())
+        material = Material.read(arguments.data, rng)
+        if arguments.narrow:
+            network, shipped = fit_narrow(material, rng, Network.from_npz(SHIPPED.read_bytes())), SHIPPED_NARROW
+        else:
+            network, shipped = fit_full(material, rng), SHIPPED
+        np.savez(arguments.out or shipped, **network.arrays())
 
 
 if __name__ == "__main__":

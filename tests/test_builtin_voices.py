@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import soundfile
-from diarcore._bundled.diar_neural.builtin_voices import BuiltinVoices, Convolution, shipped_network
+from diarcore._bundled.diar_neural.builtin_voices import Convolution, shipped_network
 from scipy import signal
 
+import diarcore
 from diarcore.timeline import Spans
-from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise, open_array
+from synthetic import RATE, SHARED, babble, conversation, meeting, needs_shared, noise
 
 
 def embed(samples):
@@ -42,7 +43,7 @@ def test_a_convolution_is_its_definition():
 
 def test_the_turns_of_a_run_are_told_apart():
     turns = conversation("ABCABC", turn_s=4)
-    voices = BuiltinVoices()(open_array(meeting(turns)[0]))
+    voices = diarcore.open_run(meeting(turns)[0], "auto_lite", sample_rate=RATE).feature("voices")
     stretches = [Spans.of([turn]) for turn in turns]
     vectors = voices.embed(stretches)
     assert equal_error_rate(vectors, [turn.speaker for turn in turns]) == 0

@@ -76,17 +76,17 @@ def mono(recipe):
 @both
 @pytest.mark.parametrize("rate", [8000, 44100, 48000])
 def test_another_rate_gives_nearly_the_same_turns(recipe, rate):
-    # With one channel at 8 kHz, the voice model that ships merges people; the next test has that case.
-    sound = room()[: 2 if (rate, recipe) == (8000, AUTO) else 1]
-    assert_found(diarize(soxr.resample(sound.T, RATE, rate), recipe, sample_rate=rate), mono(recipe).turns)
+    assert_found(diarize(soxr.resample(room()[0], RATE, rate), recipe, sample_rate=rate), mono(recipe).turns)
 
 
 @needs_shared
-def test_one_telephone_channel_of_real_speech(monkeypatch):
+@pytest.mark.parametrize(("recipe", "saved_at"), [("auto", 8000), (AUTO, 8000), (AUTO, 48000)])
+def test_one_telephone_channel_of_real_speech(monkeypatch, recipe, saved_at):
     monkeypatch.setenv("DIAR_MODELS", str(SHARED.parent / "models"))
     turns = in_turn("012012", 5)
     sound = readers(turns, "voices")
-    assert_found(diarize(soxr.resample(sound, RATE, 8000), "auto", sample_rate=8000), diarize(sound, "auto").turns)
+    saved = soxr.resample(soxr.resample(sound, RATE, 8000), 8000, saved_at)
+    assert_found(diarize(saved, recipe, sample_rate=saved_at), diarize(sound, recipe).turns)
 
 
 @both

@@ -9,11 +9,12 @@ DIAR_API = 1
 
 @hookimpl
 def diar_feature_extractors() -> list[type]:
+    from .bandwidth import Bandwidth
     from .builtin_voices import BuiltinVoices
     from .segmentation import Segmentation
     from .voices import OnnxVoices
 
-    return [BuiltinVoices, OnnxVoices, Segmentation]
+    return [Bandwidth, BuiltinVoices, OnnxVoices, Segmentation]
 
 
 @hookimpl

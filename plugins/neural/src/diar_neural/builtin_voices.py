@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -17,12 +18,14 @@ from diarcore.components import FeatureExtractor
 from diarcore.run import Run
 from diarcore.voices import Trust, Voices
 
-from .fbank import log_bands
+from .bandwidth import TELEPHONE_HZ
+from .fbank import BANDS, log_bands
 
 Floats = NDArray[np.float32]
 
 FLOOR = 1e-4  # added to each band's power, as a share of the mean power
 MIN_VARIANCE = 1e-4
+NARROW_BANDS = 60  # those under 4 kHz
 BLOCK = 10 * RATE  # samples that are heard at once, which bounds the memory
 
 
@@ -45,9 +48,14 @@ class BuiltinVoices(FeatureExtractor):
     trust: BuiltinTrust = BuiltinTrust()
     """How its cosines are read."""
 
+    def needs(self) -> tuple[str, ...]:
+        return ("bandwidth",)
+
     def __call__(self, run: Run) -> Voices:
-        network = shipped_network()
-        return Voices(f"embedding sha256:{network.sha256}", network.embed, run, self.trust)
+        full = shipped_network()
+        network = narrow_network() if run.feature("bandwidth") <= TELEPHONE_HZ else full
+        # The narrow network is fitted to put voices where the full one does, so both give one kind of embedding.
+        return Voices(f"embedding sha256:{full.sha256}", network.embed, run, self.trust)
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,10 @@ class Network:
     projection: Floats  # (n_statistics, n_dims)
     offset: Floats  # (n_dims,)
     sha256: str
+    n_bands: int  # the lowest, which are all that it hears
 
     @classmethod
-    def from_npz(cls, data: bytes) -> "Network":
+    def from_npz(cls, data: bytes, n_bands: int = BANDS) -> "Network":
         with np.load(io.BytesIO(data)) as file:
             arrays = {name: file[name].astype(np.float32) for name in file.files}
             layers = tuple(
@@ -86,12 +95,16 @@ class Network:
                 for n, (frames, bands, padding) in enumerate(file["strides_and_padding"].tolist())
             )
         head = {name: arrays[name] for name in ("attention", "attention_bias", "projection", "offset")}
-        return cls(layers, **head, sha256=hashlib.sha256(data).hexdigest())
+        return cls(layers, **head, sha256=hashlib.sha256(data).hexdigest(), n_bands=n_bands)
 
     def embed(self, samples: Samples) -> Floats:
         """(n_dims,) from any number of samples, whatever their level. Compare by cosine."""
         blocks = np.array_split(samples, max(-(-len(samples) // BLOCK), 1))
-        total, sums, squares = np.sum([self.moments(relative_bands(block)) for block in blocks], axis=0)
+        return self.embed_bands(relative_bands(block, self.n_bands) for block in blocks)
+
+    def embed_bands(self, blocks: Iterable[Floats]) -> Floats:
+        """The same from blocks of `relative_bands`."""
+        total, sums, squares = np.sum([self.moments(bands) for bands in blocks], axis=0)
         mean = sums / total
         deviation = np.sqrt((squares / total - mean**2).clip(MIN_VARIANCE))
         return np.concatenate([mean, deviation]).astype(np.float32) @ self.projection + self.offset
@@ -111,8 +124,14 @@ def shipped_network() -> Network:
     return Network.from_npz((resources.files(__package__) / "builtin_voices.npz").read_bytes())
 
 
-def relative_bands(samples: Samples) -> Floats:
-    """(n_frames, 80) log amplitudes less one overall mean. Each band's mean stays: it says much about the voice."""
-    power = np.exp(log_bands(samples))
+@cache
+def narrow_network() -> Network:
+    """For telephone sound, in which the other takes everyone for one person."""
+    return Network.from_npz((resources.files(__package__) / "narrow_voices.npz").read_bytes(), NARROW_BANDS)
+
+
+def relative_bands(samples: Samples, n_bands: int) -> Floats:
+    """(n_frames, n_bands) log amplitudes less one overall mean. Each band's mean stays: it tells voices apart."""
+    power = np.exp(log_bands(samples)[:, :n_bands])
     bands = np.log(power / power.mean() + FLOOR) / 2
     return bands - bands.mean()

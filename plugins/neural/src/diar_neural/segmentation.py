@@ -8,6 +8,7 @@ from diarcore.audio.signal import RATE, blocks
 from diarcore.local import LocalSpeakers
 from diarcore.run import Run
 
+from .bandwidth import RESAMPLED_HZ, bandwidth_hz, with_top
 from .models import Pretrained, Shape
 
 WINDOW, HOP, FIELD, FRAMES = 160_000, 270, 991, 589  # samples in a window, between frames, and under a frame
@@ -46,9 +47,13 @@ class Segmentation(Pretrained):
 
         level = (sum(run.map(energy, blocks(signal.n_samples, WINDOW), progress=False)) / signal.n_samples) ** 0.5
         gain = max(LEAST_LEVEL / (level + 1e-20), 1.0)
+        # The network misses speech if its highest filter, from 7.5 kHz, hears little while the next one hears much.
+        lacks_top = bandwidth_hz(signal) == RESAMPLED_HZ
 
         def classify(windows: range) -> NDArray[np.float32]:
             batch = np.stack([signal.read(start, start + WINDOW) for start in HOP * starts[windows]])
+            if lacks_top:
+                batch[:, 0] = [with_top(window) for window in batch[:, 0]]
             return np.exp(session.run(None, {samples: gain * batch})[0])
 
         classes = np.concatenate(list(run.map(classify, blocks(len(starts), BATCH))))
