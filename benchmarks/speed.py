@@ -60,11 +60,9 @@ def transcripts(corpus, folder):
 def jobs(given, halves, scratch):
     """By name: the command's arguments, and the same job as Python, if there is a function for it."""
     out, rooms, words = str(scratch / "out"), str(given.rooms), str(transcripts(given.rooms, scratch / "words"))
-    recordings = sorted(str(path) for path in given.rooms.iterdir() if path.is_dir())
-    first = diarcore.read_rttm(given.rooms)["part0"].turns
-    speaker = max(
-        {turn.speaker for turn in first}, key=lambda name: sum(t.duration_s for t in first if t.speaker == name)
-    )
+    results = diarcore.read_results(given.rooms)
+    *_, id, speaker = max((each.talk_s, -len(r.turns), r.id, each.name) for r in results for each in r.speakers)
+    clip = str(given.rooms / id)
 
     def on(corpus, *command):
         return *command, "--corpus", corpus, "--out", out
@@ -100,8 +98,8 @@ def jobs(given, halves, scratch):
         ),
         **(training if halves else {}),
         "enrol": (
-            ("enrol", "A", recordings[0], "--speaker", speaker, "--rttm", f"{recordings[0]}.rttm", "--known", out),
-            f"d.enrol('A', {recordings[0]!r}, {out!r}, speaker={speaker!r}, rttm={recordings[0] + '.rttm'!r})",
+            ("enrol", "A", clip, "--speaker", speaker, "--rttm", f"{clip}.rttm", "--known", out),
+            f"d.enrol('A', {clip!r}, {out!r}, speaker={speaker!r}, rttm={clip + '.rttm'!r})",
         ),
         "score": (("score", rooms, rooms), each_result("d.score(r.turns, r.turns)")),
         "report": (

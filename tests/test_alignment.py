@@ -54,6 +54,12 @@ def test_a_file_whose_only_sentence_lies_over_the_others_speech_is_unrelated(tmp
         thesis(folder_of(tmp_path, first, second))
 
 
+def test_a_short_clip_whose_loudness_tells_little_is_one_meeting_if_its_waveform_is_shared(tmp_path):
+    hum = noise(6, 1, 0.01) * np.linspace(1, 4, 6 * RATE)  # a fan that starts up, with no syllables to match
+    first, second = hum + noise(6, 2, 0.02), np.roll(hum, 9) + noise(6, 3, 0.02)
+    assert len(diarcore.open_run(folder_of(tmp_path, first, second)).channels.used) == 2
+
+
 @needs_shared
 def test_short_real_clips_do_not_match_by_chance():
     with pytest.raises(InputError, match="not one meeting"):

@@ -54,7 +54,8 @@ class XCorr(FeatureExtractor, Search):
 
     def __call__(self, run: Run) -> Pairs:
         pairs = np.stack(np.triu_indices(run.filtered.n_channels, 1), axis=1)
-        return Pairs(pairs, self.correlator(run.filtered, pairs, self.block_s).mean_heights(self.blocks, run))
+        heights = self.correlator(run.filtered, pairs, self.block_s).heights(self.blocks, run)
+        return Pairs(pairs, heights.mean(axis=0, dtype=np.float64))
 
 
 class CoarseDelays(FeatureExtractor, Smoothing, PeakSearch):

@@ -56,8 +56,8 @@ class Correlator:
                     means[:] = weighted(means, powers[a], powers[b], self.weighting)
             yield scipy.fft.irfft(cross)
 
-    def mean_heights(self, most_windows: int, run: Run) -> NDArray[np.float64]:
-        """(n_pairs,) the mean height of the highest peak, over evenly spaced windows that do not overlap."""
+    def heights(self, most_windows: int, run: Run) -> Floats:
+        """(n_windows, n_pairs) of the highest peak, in evenly spaced windows that do not overlap."""
         n_frames, rows = self.signal.n_frames(self.hop), np.arange(len(self.pairs), dtype=float)
         count = min(most_windows, max(n_frames // self.span, 1))
 
@@ -66,7 +66,7 @@ class Correlator:
             return best_peaks(curves, rows, self.max_lag, 1)[1][:, 0]
 
         firsts = np.linspace(0, max(n_frames - self.span, 0), count).astype(int).tolist()
-        return np.mean(list(run.map(measure, firsts)), axis=0, dtype=np.float64)
+        return np.array(list(run.map(measure, firsts)))
 
     def peaks(self, hop_s: float, n_best: int, run: Run) -> Peaks:
         """Every `hop_s`. Windows closer together than the short frames blend the two nearest correlations."""

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from diarcore.audio.recording import Channels
-from diarcore.audio.signal import RATE, Moved, Track
+from diarcore.audio.signal import RATE, Moved, Signal, Track
 from diarcore.components import Aligner
 from diarcore.errors import InputError
 from diarcore.run import Run
 from diarcore.timeline import stretches
 
+from .gcc import Correlator
 from .links import link
 from .loudness import HOP, PER_SECOND, WORD, Doubles, loudness, mean_around
 from .matching import Contour, match
@@ -23,6 +24,7 @@ LEAST_S = 5  # a shorter file gives no evidence either way
 STEADY_DB = 3.0  # nor does one whose loudness varies less
 SELDOM = 0.1  # a track that is loud for less of the time may hold only a listener's "mm", said over others
 LONG_S = 120  # unrelated tracks this long do not seem to take turns by chance
+SHARED_HEIGHT = 0.025  # of a GCC-PHAT peak over 2 s; unrelated sound reaches 0.02
 
 
 class StartOffsets(Aligner):
@@ -42,8 +44,11 @@ class StartOffsets(Aligner):
         levels = dict(zip(files, run.map(loudness, list(files.values())), strict=True))
         telling = {file: level for file, level in levels.items() if _varies(level)}
         groups = self._group(telling, files, skewed=run.recording.skewed)
-        if len(groups) > 1 and not take_turns([telling[next(iter(group))] for group in groups]):
-            first, second = (next(iter(group)) for group in groups[:2])
+        firsts = [next(iter(group)) for group in groups]
+        if len(groups) > 1 and not (
+            take_turns([telling[file] for file in firsts]) or _in_one_room([files[file][0] for file in firsts], run)
+        ):
+            first, second = firsts[:2]
             paths = shlex.join(map(str, run.recording.files))
             raise InputError(
                 f"{run.recording.id}: {first} and {second} neither share their sound nor take turns, so they are not "
@@ -82,6 +87,13 @@ class StartOffsets(Aligner):
 
     def _snapped(self, start: int, others: Iterable[int]) -> int:
         return next((other for other in others if abs(other - start) / HOP <= self.min_offset_s * PER_SECOND), start)
+
+
+def _in_one_room(tracks: list[Track], run: Run) -> bool:
+    """Whether they start together and share their waveform. A short or quiet clip's loudness may tell nothing."""
+    pairs = np.array([(0, other) for other in range(1, len(tracks))])
+    heights = Correlator(Signal(tuple(tracks)), pairs, 2.0, 0.03, "phat").heights(20, run)
+    return bool((np.quantile(heights, 0.3, axis=0) > SHARED_HEIGHT).all())
 
 
 def take_turns(levels: list[Doubles]) -> bool:
